@@ -1,0 +1,11 @@
+"""Bob, a self-hosted AI coworker in Slack."""
+
+import os
+
+# These libraries read their switches on import, so they are set before anything else of Bob loads.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    PYDANTIC_AI_NO_BANNER="1",
+    PYDANTIC_AI_NO_VERSION_CHECK="1",
+)

@@ -1,0 +1,62 @@
+"""The environment, typed. Settings that admins change in Slack are in `bob.workspace.settings`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from bob.errors import ConfigError
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BOB_", env_file=".env", env_ignore_empty=True, extra="ignore", validate_by_name=True
+    )
+
+    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_api_url: str = Field("https://slack.com/api/", pattern="^https?://")
+
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL", pattern="^https?://")
+    model: str = "gpt-6-luna"
+    model_api: Literal["responses", "chat"] | None = None
+    model_timeout_seconds: float = Field(60, gt=0)
+
+    embedding_model: str = "english"
+    embedding_base_url: str | None = Field(None, pattern="^https?://")
+    embedding_api_key: SecretStr | None = None
+
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("bob"))
+    database_url: SecretStr | None = None
+
+    quiet_seconds: int = Field(180, ge=1)
+    admins: Annotated[frozenset[str], NoDecode] = frozenset()
+
+    @field_validator("admins", mode="before")
+    @classmethod
+    def _split_admins(cls, value: object) -> object:
+        return value.replace(",", " ").upper().split() if isinstance(value, str) else value
+
+    @field_validator("data_dir")
+    @classmethod
+    def _expand_home(cls, value: Path) -> Path:
+        return value.expanduser()
+
+
+def load_config() -> Config:
+    try:
+        return Config()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]).upper()
+        variable = name if name.startswith(("SLACK_", "OPENAI_")) and name != "SLACK_API_URL" else f"BOB_{name}"
+        raise ConfigError(f"{variable} is not valid ({problem['msg']}). See .env.example for its form.") from None
+
+
+def shipped(name: str) -> Path:
+    """A file that sits at the top of a checkout, and inside the package once installed."""
+    package = Path(__file__).parent
+    return package / name if (package / name).exists() else package.parent / name

@@ -1,0 +1,73 @@
+"""Every error here has a message fit to show a person: its cause, then the next step."""
+
+
+class BobError(Exception):
+    pass
+
+
+class ConfigError(BobError):
+    """The environment is missing something, or holds a wrong value."""
+
+
+class StorageError(BobError):
+    """The database could not be read or written."""
+
+
+class InvalidInput(BobError):
+    """A file or a value that a person gave cannot be understood."""
+
+
+class Refused(BobError):
+    """The write gate turned a change down."""
+
+
+class NotAllowed(Refused):
+    pass
+
+
+class NotFound(Refused):
+    """Also raised for what exists but is hidden from the asker, so that the two look the same."""
+
+
+class Locked(Refused):
+    pass
+
+
+class HoldsSecret(Refused):
+    pass
+
+
+class Forgotten(Refused):
+    """The text comes from a message or ref that was deleted from memory."""
+
+
+class EditConflict(Refused):
+    """Someone else changed the item after the editor opened it."""
+
+
+class LeaseLost(BobError):
+    """Another worker took this work over, so this one may no longer write."""
+
+
+class SlackError(BobError):
+    """Slack refused a call or could not be reached. `code` is Slack's own word for why."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class ModelError(BobError):
+    pass
+
+
+class ModelUnavailable(ModelError):
+    """No chat model is configured, it cannot be reached, or the budget is spent."""
+
+
+class ModelOutputInvalid(ModelError):
+    """The model answered, but not in the form that was asked for."""
+
+
+class EmbeddingUnavailable(BobError):
+    pass
