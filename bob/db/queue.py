@@ -1,0 +1,133 @@
+"""Due work is rows: whatever Bob has promised to do survives a crash."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, or_, update
+from sqlalchemy.orm import aliased
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db.engine import Database, Session, announce, upsert
+from bob.db.tables.work import Work
+from bob.errors import LeaseLost
+
+LEASE = timedelta(seconds=15)
+# Slack may redeliver an event for a day.
+KEEP_DONE = timedelta(days=2)
+
+_other = aliased(Work)
+_lane_is_free = ~exists().where(
+    col(_other.lane) == Work.lane,
+    or_(col(_other.state) == "running", and_(col(_other.state) == "waiting", col(_other.id) < Work.id)),
+)
+_CLAIMABLE = (
+    select(Work)
+    .where(
+        or_(
+            and_(col(Work.state) == "waiting", col(Work.due_at) <= bindparam("now"), _lane_is_free),
+            and_(col(Work.state) == "running", col(Work.leased_until) < bindparam("real_now")),
+        )
+    )
+    .order_by(col(Work.due_at), col(Work.id))
+    .limit(bindparam("room"))
+)
+
+
+async def enqueue(
+    session: Session,
+    kind: str,
+    key: str,
+    ids: dict[str, Any] | None = None,
+    *,
+    lane: str | None = None,
+    due_at: datetime | None = None,
+    once: bool = False,
+) -> bool:
+    """Add work, unless some with this kind and key is there already."""
+    key = f"{kind}:{key}"
+    row = {"kind": kind, "key": key, "lane": lane or key, "ids": ids or {}, "once": once}
+    statement = upsert(session, Work).values(**row, due_at=due_at or clock.now())
+    added = await session.exec(statement.on_conflict_do_nothing(index_elements=["key"]).returning(col(Work.id)))
+    if due_at is None:
+        announce(session, "work")
+    return added.first() is not None
+
+
+class Lease:
+    """The right to do one piece of work. A worker that stalled and was replaced can no longer write."""
+
+    def __init__(self, db: Database, work: Work) -> None:
+        self.db = db
+        self.work = work
+        self.is_settled = False
+
+    @property
+    def is_retry(self) -> bool:
+        """An earlier attempt may have done part of the work."""
+        return self.work.attempts > 1
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Session]:
+        async with self.db.write() as session:
+            await self.check(session)
+            yield session
+        self.is_settled = self.is_settled or session.info.get("settled") is self
+
+    async def check(self, session: Session) -> None:
+        if (await session.exec(select(Work.id).where(self._is_mine()))).first() is None:
+            raise LeaseLost("Another worker took this work over.")
+
+    async def finish(self, session: Session) -> None:
+        if self.work.once:
+            await self._settle(session, state="done", due_at=clock.now())
+        else:
+            await session.exec(delete(Work).where(self._is_mine()))
+            session.info["settled"] = self
+
+    async def postpone(self, session: Session, until: datetime) -> None:
+        await self._settle(session, state="waiting", due_at=until, failures=0, error="")
+
+    async def fail(self, session: Session, error: str, retry_at: datetime | None) -> None:
+        """Without `retry_at` the work is set aside. Unless it may only happen once, its key is free again."""
+        outcome: dict[str, Any] = {"state": "waiting", "due_at": retry_at} if retry_at else {"state": "failed"}
+        if not retry_at and not self.work.once:
+            outcome["key"] = f"failed:{self.work.id}"
+        await self._settle(session, failures=self.work.failures + 1, error=error, **outcome)
+
+    async def _settle(self, session: Session, **values: Any) -> None:
+        await session.exec(update(Work).where(self._is_mine()).values(leased_until=None, **values))
+        session.info["settled"] = self
+
+    def _is_mine(self) -> ColumnElement[bool]:
+        return and_(col(Work.id) == self.work.id, col(Work.attempts) == self.work.attempts)
+
+
+async def claim(db: Database, room: int, held: Collection[int]) -> list[Lease]:
+    # Leases measure whether a process is alive, so they go by the real time and not by Bob's clock.
+    real_now = datetime.now(UTC)
+    async with db.write() as session:
+        found = await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, "room": room})
+        due = [work for work in found if work.id not in held]
+        for work in due:
+            work.state, work.attempts, work.leased_until = "running", work.attempts + 1, real_now + LEASE
+    return [Lease(db, work) for work in due]
+
+
+async def renew(db: Database, leases: Collection[Lease]) -> None:
+    mine = or_(*(lease._is_mine() for lease in leases))
+    async with db.write() as session:
+        until = datetime.now(UTC) + LEASE
+        await session.exec(update(Work).where(mine, col(Work.state) == "running").values(leased_until=until))
+
+
+async def release(session: Session, leases: Collection[Lease] | None) -> None:
+    """Make running work claimable at once: these leases or, given None, everyone's."""
+    whose = [or_(*(lease._is_mine() for lease in leases))] if leases is not None else []
+    await session.exec(update(Work).where(col(Work.state) == "running", *whose).values(state="waiting"))
+
+
+async def purge(session: Session) -> None:
+    await session.exec(delete(Work).where(col(Work.state) == "done", col(Work.due_at) < clock.now() - KEEP_DONE))

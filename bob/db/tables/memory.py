@@ -1,0 +1,183 @@
+"""What Bob remembers. Only `bob.memory` queries these tables."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, part_of, partial_index, points_to, rule, serial, word
+
+Kind = Literal["note", "message", "skill", "file"]
+Category = Literal["fact", "preference", "lesson", "rule"]
+Status = Literal["proposed", "active", "retired"]
+Origin = Literal["taught", "picked_up", "imported", "reported", "bob", "system"]
+ActorKind = Literal["person", "bob", "curator", "operator", "agent"]
+Outcome = Literal[
+    "created", "reinforced", "replaced", "merged", "proposed", "conflict", "ignored", "failed",
+    "kept", "edited", "restored", "moved", "locked", "unlocked", "retired", "deleted", "undone",
+]  # fmt: skip
+
+
+class Scope(SQLModel, table=True):
+    key: str = Field(primary_key=True)
+    revision: int = 0
+    removed_revision: int = 0
+    """The revision at which an item last left this scope or stopped being active."""
+
+
+class Item(SQLModel, table=True):
+    __table_args__ = (
+        rule("item_kind_is_known", "kind IN ('note', 'message', 'skill', 'file')"),
+        rule("item_status_is_known", "status IN ('proposed', 'active', 'retired')"),
+        rule("note_fits_a_modal", "kind <> 'note' OR origin = 'system' OR length(text) <= 3000"),
+        rule("only_channel_items_are_staff_only", "NOT staff_only OR scope LIKE 'channel:%'"),
+        rule("only_private_items_follow_their_owner", "NOT in_channels OR scope LIKE 'private:%'"),
+        partial_index(
+            "active_notes_are_unique", "scope", "teammate_id", "digest",
+            where="kind = 'note' AND status = 'active'", unique=True,
+        ),
+        Index("ix_item_revision", "scope", "revision"),
+        Index("ix_item_listing", "scope", "kind", "status", "id"),
+        NEVER_REUSE_IDS,
+    )  # fmt: skip
+
+    id: int = serial()
+    scope: str = Field(foreign_key="scope.key")
+    teammate_id: int = 0
+    """Zero for what all teammates share: a NULL would slip past the unique index."""
+    kind: Kind = word(default="note")
+    category: Category = word(default="fact")
+    status: Status = word(default="active")
+    origin: Origin = word(default="taught")
+    text: str
+    digest: str = ""
+    title: str = ""
+    subject: str = ""
+    labels: list[str] = json(list)
+    ref: str | None = None
+    author_id: str | None = Field(default=None, index=True)
+    author_name: str = ""
+    channel_name: str = ""
+    """The public channel that it was said in, which tells one client's "budget" from another's."""
+    thread: str = ""
+    position: int = 0
+    at: datetime = now()
+    """When the present text was said."""
+    stored_at: datetime = now()
+    expires_at: datetime | None = None
+    staff_only: bool = False
+    in_channels: bool = False
+    locked: bool = False
+    version: int = 1
+    revision: int = 0
+    replaces_id: int | None = points_to("item")
+    """For a proposal: the note whose text it takes over once kept."""
+    job_id: int | None = points_to("job")
+    """For what Bob wrote: the job that wrote it."""
+
+
+class Version(SQLModel, table=True):
+    """Each text that an item has had, the present one included."""
+
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    item_id: int = part_of("item")
+    number: int
+    text: str
+    actor_kind: ActorKind = word()
+    author_id: str | None = Field(default=None, index=True)
+    author_name: str = ""
+    reason: Outcome = word()
+    at: datetime = now()
+    conversation_id: int | None = points_to("conversation")
+
+
+class Passage(SQLModel, table=True):
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    item_id: int = part_of("item")
+    page: int | None = None
+    text: str
+    model: str | None = Field(default=None, index=True)
+    vector: bytes | None = None
+
+
+class Source(SQLModel, table=True):
+    """A message that supports an item. For an import or a command, `channel_id` names that and `ts` is its id."""
+
+    __table_args__ = (Index("ix_source_message", "channel_id", "ts", "item_id", unique=True),)
+
+    id: int = serial()
+    item_id: int = part_of("item")
+    channel_id: str
+    thread: str = ""
+    ts: str
+    author_id: str | None = Field(default=None, index=True)
+    version: int = 1
+    picked_up: bool = False
+    conversation_id: int | None = points_to("conversation")
+
+
+class Use(SQLModel, table=True):
+    """An item that went into a job, or into something that Bob derived. Forgetting follows these rows."""
+
+    __table_args__ = (rule("use_has_one_user", "(job_id IS NULL) <> (derived_id IS NULL)"),)
+
+    id: int = serial()
+    item_id: int = part_of("item")
+    job_id: int | None = part_of("job", default=None)
+    derived_id: int | None = part_of("item", default=None)
+    inherited: bool = False
+    """It came by way of an earlier reply, so the receipt does not count it."""
+
+
+class Tombstone(SQLModel, table=True):
+    """A message or ref that may never be learned, quoted or imported again."""
+
+    channel_id: str = Field(primary_key=True)
+    ts: str = Field(primary_key=True)
+
+
+class Link(SQLModel, table=True):
+    from_id: int = part_of("item", primary_key=True)
+    to_id: int = part_of("item", primary_key=True)
+    relation: Literal["refers", "disputes"] = word(primary_key=True)
+
+
+class Vote(SQLModel, table=True):
+    """A person's approval of one exact text of a rule."""
+
+    item_id: int = part_of("item", primary_key=True)
+    person_id: str = Field(primary_key=True)
+    version: int
+
+
+class Blob(SQLModel, table=True):
+    """The bytes of a file, or of one file in a skill's folder."""
+
+    item_id: int = part_of("item", primary_key=True)
+    path: str = Field(primary_key=True)
+    content: bytes
+
+
+class Change(SQLModel, table=True):
+    """One entry of the learning log. It holds no one's words."""
+
+    __table_args__ = (Index("ix_change_listing", "scope", "id"), NEVER_REUSE_IDS)
+
+    id: int = serial()
+    at: datetime = now()
+    outcome: Outcome = word()
+    reason: str = ""
+    scope: str
+    staff_only: bool = False
+    actor_kind: ActorKind = word()
+    actor_id: str | None = Field(default=None, index=True)
+    channel_id: str = ""
+    thread: str = ""
+    ts: str = ""
+    item_id: int | None = points_to("item")
+    conversation_id: int | None = points_to("conversation")

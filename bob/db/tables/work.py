@@ -1,0 +1,92 @@
+"""Conversations, the jobs in them, and the queue."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, part_of, partial_index, serial, word
+from bob.db.tables.workspace import Mode
+
+Barrier = Literal["opted_out", "denied", "automation"]
+
+
+class Work(SQLModel, table=True):
+    __table_args__ = (
+        partial_index("one_lease_a_lane", "lane", where="state = 'running'", unique=True),
+        Index("ix_work_due", "state", "due_at"),
+        Index("ix_work_lane", "lane", "state"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: int = serial()
+    kind: str
+    key: str = Field(unique=True)
+    lane: str
+    """Work in one lane runs one at a time, in order."""
+    ids: dict[str, Any] = json(dict)
+    """What the work is about. Never anyone's words."""
+    state: Literal["waiting", "running", "done", "failed"] = word(default="waiting")
+    once: bool = False
+    """The row stays when done, so that a redelivery finds its key taken."""
+    due_at: datetime = now()
+    attempts: int = 0
+    failures: int = 0
+    leased_until: datetime | None = None
+    error: str = ""
+
+
+class Conversation(SQLModel, table=True):
+    """A thread or, with no `thread`, a DM's messages up to a quiet spell."""
+
+    __table_args__ = (Index("ix_conversation_place", "channel_id", "thread", "id"), NEVER_REUSE_IDS)
+
+    id: int = serial()
+    channel_id: str
+    thread: str
+    starter_id: str | None = Field(default=None, index=True)
+    """Who first spoke to Bob here. Nobody has, in a thread that he only listens to."""
+    first_ts: str
+    last_ts: str
+    learned_ts: str = ""
+    """Messages up to this one have had their chance to teach."""
+    barrier: Barrier | None = word(default=None)
+    """Why nothing may be learned here."""
+
+
+class Job(SQLModel, table=True):
+    __table_args__ = (Index("ix_job_place", "channel_id", "thread", "ts"), NEVER_REUSE_IDS)
+
+    id: int = serial()
+    key: str = Field(unique=True)
+    conversation_id: int = part_of("conversation")
+    person_id: str = Field(index=True)
+    channel_id: str
+    thread: str
+    ts: str
+    read_from: str
+    """The oldest message of this place that could have shaped the reply, also by way of earlier replies."""
+    reply_ts: str = ""
+    state: Literal["running", "waiting", "done", "failed", "stopped"] = word(default="running")
+    mode: Mode = word(default="full")
+    is_private: bool = False
+    """Only the person who asked saw the reply."""
+    staff_only: bool = False
+    withdrawn: bool = False
+    """Something that went into it was deleted, so its reply is never read again."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    started_at: datetime = now(index=True)
+
+
+class Step(SQLModel, table=True):
+    """One line of a job's timeline."""
+
+    id: int = serial()
+    job_id: int = part_of("job")
+    at: datetime = now()
+    summary: str
+    """Bob's own fixed words."""
+    detail: str = ""
+    """May hold people's words, masked."""

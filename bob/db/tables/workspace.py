@@ -1,0 +1,76 @@
+"""People, channels, and what admins set and audit."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, serial, word
+from bob.ports import ChannelKind
+
+Mode = Literal["full", "read-only", "off", "incognito"]
+
+
+class Person(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+    name: str = ""
+    timezone: str = "UTC"
+    is_admin: bool = False
+    is_outsider: bool = True
+    is_bot: bool = False
+    is_deactivated: bool = False
+    checked_at: datetime | None = None
+    channels_checked_at: datetime | None = None
+    mode: Mode = word(default="full")
+    fresh_from: str = ""
+    """The timestamp of their last `/bob new`: their DM is not read further back."""
+
+
+class Channel(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+    name: str = ""
+    kind: ChannelKind = word(default="unknown")
+    is_external: bool = False
+    has_bob: bool = True
+    checked_at: datetime | None = None
+    trusted: list[str] = json(list)
+    """The outsiders whom an admin vouched for."""
+    keeps_own_notes: bool = False
+    sealed: bool = False
+
+
+class Membership(SQLModel, table=True):
+    """Someone who left keeps their row, so that a list fetched before they left cannot bring them back."""
+
+    channel_id: str = Field(primary_key=True)
+    person_id: str = Field(primary_key=True, index=True)
+    present: bool = True
+    known_at: datetime = now()
+
+
+class Setting(SQLModel, table=True):
+    name: str = Field(primary_key=True)
+    value: Any = Field(sa_type=JSON)
+
+
+class Activity(SQLModel, table=True):
+    """Who did what and when. It holds no one's words, and outlives the jobs and items that it names."""
+
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    at: datetime = now()
+    event: str
+    person_id: str | None = Field(default=None, index=True)
+    channel_id: str = ""
+    detail: str = ""
+
+
+class Usage(SQLModel, table=True):
+    id: int = serial()
+    at: datetime = now(index=True)
+    kind: Literal["job", "learning", "look"] = word()
+    person_id: str | None = Field(default=None, index=True)
+    input_tokens: int
+    output_tokens: int

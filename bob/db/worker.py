@@ -1,0 +1,145 @@
+"""Runs due work."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bob import clock
+from bob.db import queue
+from bob.db.engine import Database
+from bob.db.queue import Lease
+from bob.errors import BobError, LeaseLost, StorageError
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Lease], Awaitable[None]]
+
+CONCURRENCY = 32
+RETRY_SECONDS = (1, 5, 30, 120, 600, 1800)
+
+
+class Worker:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._handlers: dict[str, Handler] = {}
+        self._intervals: dict[str, timedelta] = {}
+        self._running: dict[asyncio.Task[None], Lease] = {}
+        self._woken = asyncio.Event()
+        self._idle = asyncio.Event()
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._loop: asyncio.Task[None] | None = None
+        self._is_stopping = False
+        db.listen("work", self.wake)
+
+    def handle(self, kind: str, handler: Handler, *, every: timedelta | None = None) -> None:
+        """A handler may finish or postpone its lease in its own transaction. Otherwise the worker does."""
+        self._handlers[kind] = handler
+        if every:
+            self._intervals[kind] = every
+
+    async def start(self) -> None:
+        async with self._db.write() as session:
+            if self._db.file:
+                # One Bob has a SQLite file to himself, so any lease in it is from his last run.
+                await queue.release(session, None)
+            for kind in self._intervals:
+                await queue.enqueue(session, kind, "regular")
+        self._scheduler.add_job(self._tick, "interval", seconds=1)
+        self._scheduler.add_job(self._renew, "interval", seconds=queue.LEASE.total_seconds() / 3)
+        self._scheduler.start()
+        self._loop = asyncio.create_task(self._claim_until_stopped())
+        self.wake()
+
+    async def stop(self, grace_seconds: float = 10) -> None:
+        """Let running work finish for a while, and hand the rest back."""
+        if not self._loop:
+            return
+        self._is_stopping = True
+        self.wake()
+        await self._loop
+        if self._running:
+            await asyncio.wait(self._running, timeout=grace_seconds)
+        self._scheduler.shutdown(wait=False)
+        unfinished = dict(self._running)
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        if unfinished:
+            async with self._db.write() as session:
+                await queue.release(session, unfinished.values())
+
+    def wake(self) -> None:
+        self._idle.clear()
+        self._woken.set()
+
+    async def settle(self) -> None:
+        """Wait until nothing is running and nothing is due."""
+        self.wake()
+        await self._idle.wait()
+
+    async def _tick(self) -> None:
+        self.wake()
+
+    async def _renew(self) -> None:
+        if self._running:
+            try:
+                await queue.renew(self._db, list(self._running.values()))
+            except StorageError as error:
+                log.warning("%s", error)
+
+    async def _claim_until_stopped(self) -> None:
+        while await self._woken.wait() and not self._is_stopping:
+            self._woken.clear()
+            held = {lease.work.id for lease in self._running.values()}
+            try:
+                leases = await queue.claim(self._db, CONCURRENCY - len(held), held)
+            except Exception as error:
+                _report("Cannot take new work", error)
+                leases = []
+            for lease in leases:
+                task = asyncio.create_task(self._run(lease))
+                self._running[task] = lease
+                task.add_done_callback(self._forget)
+            if not self._running and not self._woken.is_set():
+                self._idle.set()
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        del self._running[task]
+        self.wake()
+
+    async def _run(self, lease: Lease) -> None:
+        kind = lease.work.kind
+        try:
+            await self._handlers[kind](lease)
+            if not lease.is_settled:
+                async with lease.write() as session:
+                    if kind in self._intervals:
+                        await lease.postpone(session, clock.now() + self._intervals[kind])
+                    else:
+                        await lease.finish(session)
+        except LeaseLost:
+            log.warning("Work %s was taken over by another worker.", lease.work.key)
+        except Exception as error:
+            _report(f"Work {lease.work.key} failed", error)
+            try:
+                if not lease.is_settled:
+                    async with lease.write() as session:
+                        await lease.fail(session, type(error).__name__, self._retry_at(lease))
+            except BobError as unrecorded:
+                log.warning("It runs again when its lease ends. %s", unrecorded)
+
+    def _retry_at(self, lease: Lease) -> datetime | None:
+        if lease.work.failures < len(RETRY_SECONDS):
+            return clock.now() + timedelta(seconds=RETRY_SECONDS[lease.work.failures])
+        interval = self._intervals.get(lease.work.kind)
+        return clock.now() + interval if interval else None
+
+
+def _report(what: str, error: Exception) -> None:
+    if isinstance(error, BobError):
+        log.warning("%s: %s", what, error)
+    else:
+        log.error("%s.", what, exc_info=error)

@@ -1,0 +1,1 @@
+"""Items, their versions, and the gates that every read and write passes."""

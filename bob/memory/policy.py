@@ -1,0 +1,59 @@
+"""Who may write where, and where a new note goes. Pure rules, with no database."""
+
+from bob.errors import NotAllowed
+from bob.workspace import scopes
+from bob.workspace.audience import Actor, Room
+
+
+def may_change(actor: Actor, scope: str) -> bool:
+    if actor.kind in ("operator", "curator"):
+        return True
+    match scopes.kind_of(scope):
+        case "private":
+            return scopes.owner_of(scope) == actor.person_id
+        case "channel":
+            return actor.is_admin or scopes.owner_of(scope) in actor.channel_ids
+        case _:
+            return not actor.is_outsider
+
+
+def check_may_delete(actor: Actor, scope: str) -> None:
+    if may_change(actor, scope):
+        return
+    if scope == scopes.WORKSPACE:
+        raise NotAllowed("Only full members can change what I remember for everyone. Try “just for me” instead.")
+    raise NotAllowed("Only people in that channel can change its notes. Ask one of them, or an admin.")
+
+
+def check_may_write(actor: Actor, scope: str) -> None:
+    check_may_delete(actor, scope)
+    if not actor.may_write:
+        raise NotAllowed("Your mode keeps me from saving anything. Switch with /bob mode full, then try again.")
+
+
+def scope_for_request(person_id: str, room: Room | None, asked_for: str | None, *, is_preference: bool) -> str:
+    """Where "remember …" goes. `room` is None where Bob cannot see the channel."""
+    in_channel = room if room and not room.is_dm else None
+    if asked_for == "workspace":
+        return scopes.WORKSPACE
+    if asked_for == "channel":
+        if not in_channel:
+            raise NotAllowed("“For this channel” only works in a channel that I am in. Say it there, or leave it out.")
+        return scopes.channel(in_channel.id)
+    if asked_for == "private" or is_preference or not in_channel:
+        return scopes.private(person_id)
+    return scope_for_find(person_id, in_channel, holds_for_all=True)
+
+
+def scope_for_find(person_id: str, room: Room, *, holds_for_all: bool) -> str:
+    """Where something that Bob picked up goes."""
+    if room.is_dm:
+        return scopes.private(person_id)
+    if holds_for_all and room.is_public and not room.channel.keeps_own_notes:
+        return scopes.WORKSPACE
+    return scopes.channel(room.id)
+
+
+def is_staff_only(actor: Actor, scope: str, *, overheard: bool) -> bool:
+    """What an outsider wrote, or saw being said, is no secret from outsiders."""
+    return scopes.kind_of(scope) == "channel" and not overheard and not actor.is_outsider

@@ -1,0 +1,152 @@
+"""What the core needs from Slack, in Bob's own words. `bob.slack.client` provides it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, Protocol
+
+ChannelKind = Literal["public", "private", "group", "dm", "unknown"]
+
+
+def time_of(ts: str) -> datetime:
+    return datetime.fromtimestamp(float(ts), UTC)
+
+
+def ts_of(moment: datetime) -> str:
+    """Slack's timestamps have a fixed width, so they compare as text."""
+    return f"{moment.timestamp():017.6f}"
+
+
+@dataclass(frozen=True)
+class Profile:
+    id: str
+    name: str
+    timezone: str = "UTC"
+    is_admin: bool = False
+    is_outsider: bool = False
+    is_bot: bool = False
+    is_deactivated: bool = False
+
+
+@dataclass(frozen=True)
+class ChannelInfo:
+    id: str
+    name: str
+    kind: ChannelKind
+    is_external: bool = False
+    has_bob: bool = True
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a message sits: in a thread or, with no `thread`, in line."""
+
+    channel_id: str
+    thread: str = ""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Ties one of Bob's messages to the delivery that sent it, so that an uncertain send can be settled."""
+
+    key: str
+    part: int = 0
+    is_last: bool = True
+
+
+@dataclass(frozen=True)
+class Message:
+    channel_id: str
+    ts: str
+    author_id: str
+    text: str
+    """All that a reader sees, as plain text, with forwards and attachments labelled."""
+    typed: str
+    """The author's own words: no quotation, forward, attachment or code block. Nothing else can teach."""
+    thread: str = ""
+    author_name: str = ""
+    mentions: tuple[str, ...] = ()
+    """The people in the text, where they stand as `@U123` until the directory names them."""
+    channels: tuple[str, ...] = ()
+    is_for_someone_else: bool = False
+    from_bob: bool = False
+    from_bot: bool = False
+    via_app: bool = False
+    """Posted under a person's name by a program, so it may not be their words."""
+    reply_count: int = 0
+    mark: Mark | None = None
+
+    @property
+    def at(self) -> datetime:
+        return time_of(self.ts)
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    action: str
+    value: str = "-"
+    style: Literal["primary", "danger"] | None = None
+    confirm: str | None = None
+
+
+@dataclass(frozen=True)
+class Footer:
+    text: str = ""
+    buttons: Sequence[Button] = ()
+
+
+@dataclass(frozen=True)
+class Post:
+    """One message from Bob. Only `markdown` is formatted; the rest is shown letter for letter."""
+
+    text: str = ""
+    markdown: str = ""
+    quotes: Sequence[tuple[str, str]] = ()
+    """Each is a text and its caption."""
+    footer: Footer = Footer()
+
+
+class Stream(Protocol):
+    ts: str
+
+    async def show(self, markdown: str) -> None:
+        """Bring the message up to this text, which starts with all that was shown before."""
+
+    async def finish(self, post: Post, mark: Mark) -> None: ...
+
+
+class Slack(Protocol):
+    """Every method raises `SlackError`. Those that say "if it can" are dropped under pressure instead."""
+
+    bot_user_id: str
+
+    async def profile(self, person_id: str) -> Profile: ...
+
+    async def profiles(self) -> list[Profile]: ...
+
+    async def channel(self, channel_id: str) -> ChannelInfo: ...
+
+    async def members(self, channel_id: str) -> list[str]: ...
+
+    async def channels_of(self, person_id: str) -> list[ChannelInfo]: ...
+
+    async def open_dm(self, person_id: str) -> str: ...
+
+    async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
+        """The last `limit` messages between two timestamps, both included, oldest first."""
+
+    async def post(self, place: Place, post: Post, mark: Mark) -> str: ...
+
+    async def whisper(self, place: Place, person_id: str, post: Post) -> None: ...
+
+    async def start_stream(self, place: Place, person_id: str, markdown: str) -> Stream: ...
+
+    async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None: ...
+
+    async def delete(self, channel_id: str, ts: str) -> None: ...
+
+    async def react(self, channel_id: str, ts: str, emoji: str, *, remove: bool = False) -> None:
+        """Add or remove a reaction if it can."""
+
+    def permalink(self, place: Place, ts: str) -> str: ...

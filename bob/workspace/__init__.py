@@ -1,0 +1,1 @@
+"""People, channels, audiences, settings and the audit trail."""

@@ -1,0 +1,140 @@
+"""Who will see a result decides what may go into it. This is the table in docs/memory.md, as code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from bob.db.tables.memory import ActorKind, Item
+from bob.db.tables.workspace import Channel, Person
+from bob.workspace import scopes
+
+
+@dataclass(frozen=True)
+class Room:
+    """A channel, and who is in it now."""
+
+    channel: Channel
+    outsiders: frozenset[str] = frozenset()
+    is_certain: bool = True
+    """False when Slack could not say who is in it."""
+
+    @property
+    def id(self) -> str:
+        return self.channel.id
+
+    @property
+    def is_dm(self) -> bool:
+        return self.channel.kind == "dm"
+
+    @property
+    def has_outsiders(self) -> bool:
+        return bool(self.outsiders) or self.channel.is_external or not self.is_certain
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.is_certain and bool(self.outsiders) and self.outsiders <= set(self.channel.trusted)
+
+    @property
+    def is_public(self) -> bool:
+        """Open to every member, and to nobody else."""
+        return self.channel.kind == "public" and not self.has_outsiders
+
+    @property
+    def is_overheard(self) -> bool:
+        """What is said here now is known to reach outsiders, so it is not staff only."""
+        return self.is_certain and bool(self.outsiders)
+
+
+@dataclass(frozen=True)
+class Grant:
+    scope: str
+    only: Literal["released", "in_channels"] | None = None
+    """Limits the grant to items that are not staff only, or to those that their owner lets into channels."""
+
+
+@dataclass(frozen=True)
+class Audience:
+    grants: tuple[Grant, ...]
+    has_outsiders: bool = False
+    teammate_id: int | None = 0
+    """Whose own items are added to the shared ones. None for everyone's, when a person browses."""
+
+    @classmethod
+    def of_scopes(cls, keys: Iterable[str]) -> Self:
+        """For the operator, who has the database anyway, and for reconciling within one scope."""
+        return cls(tuple(Grant(key) for key in dict.fromkeys(keys)), teammate_id=None)
+
+    @classmethod
+    def of_person(cls, person: Person, channel_ids: Iterable[str] = ()) -> Self:
+        """One person alone, with the channels that bear on the request and that they are in."""
+        if person.is_deactivated:
+            return cls((), has_outsiders=True)
+        only: Literal["released"] | None = "released" if person.is_outsider else None
+        grants = [Grant(scopes.private(person.id)), *(Grant(scopes.channel(id_), only) for id_ in channel_ids)]
+        if not person.is_outsider:
+            grants.append(Grant(scopes.WORKSPACE))
+        return cls(tuple(grants), person.is_outsider)
+
+    @classmethod
+    def of_room(cls, room: Room, asker_id: str | None) -> Self:
+        """Everyone in a channel."""
+        followers = (Grant(scopes.private(asker_id), "in_channels"),) if asker_id else ()
+        if room.has_outsiders and not room.is_trusted:
+            return cls((Grant(scopes.channel(room.id), "released"), *followers), has_outsiders=True)
+        return cls((Grant(scopes.channel(room.id)), Grant(scopes.WORKSPACE), *followers))
+
+    def covers(self, other: "Audience") -> bool:
+        """Whether all that `other` may use may be used here too."""
+        mine = set(self.grants)
+        return all(grant in mine or Grant(grant.scope) in mine for grant in other.grants)
+
+    def has_grant_for(self, item: Item) -> bool:
+        return (
+            Grant(item.scope) in self.grants
+            or (not item.staff_only and Grant(item.scope, "released") in self.grants)
+            or (item.in_channels and Grant(item.scope, "in_channels") in self.grants)
+        )
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is writing. When Bob or an agent writes for a person, it is with that person's rights."""
+
+    kind: ActorKind
+    person_id: str | None = None
+    name: str = ""
+    is_admin: bool = False
+    is_outsider: bool = False
+    channel_ids: frozenset[str] = frozenset()
+    may_write: bool = True
+    """False in every mode but full. Deleting works regardless."""
+
+    @classmethod
+    def of(cls, person: Person, channel_ids: Iterable[str] = (), kind: ActorKind = "person") -> Self:
+        is_member = not (person.is_outsider or person.is_deactivated)
+        return cls(
+            kind,
+            person.id,
+            person.name,
+            is_admin=person.is_admin and is_member,
+            is_outsider=not is_member,
+            channel_ids=frozenset(channel_ids),
+            may_write=person.mode == "full",
+        )
+
+
+OPERATOR = Actor("operator", name="the operator")
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """One person, looking at or changing memory where nobody else sees it."""
+
+    person: Person
+    actor: Actor
+    here: Audience
+    """What their lists show in this place."""
+    reach: Audience
+    """All that they may open."""
+    room: Room | None = None
+    """The channel that they are acting in, if it is one that Bob can see and they are in."""

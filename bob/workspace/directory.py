@@ -1,0 +1,172 @@
+"""Says who someone is and who is in a channel, asking Slack only when Bob's copy is too old."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db.engine import Database
+from bob.db.tables.workspace import Channel, Membership, Person
+from bob.errors import SlackError
+from bob.ports import Message, Slack
+from bob.workspace import roster
+from bob.workspace.audience import Actor, Audience, Room, Viewer
+
+log = logging.getLogger(__name__)
+
+# Events keep the copy current. These only bound the harm of an event that never came.
+MEMBERSHIP_TRUSTED_FOR = timedelta(minutes=2)
+PROFILE_TRUSTED_FOR = timedelta(minutes=15)
+PROFILES_LISTED_EVERY = timedelta(minutes=10)
+
+_PRESENT_WHO_MAY_BE_OUTSIDERS = (
+    select(Membership.person_id, Person.checked_at)
+    .outerjoin(Person, col(Person.id) == Membership.person_id)
+    .where(
+        col(Membership.channel_id) == bindparam("channel_id"),
+        col(Membership.present),
+        col(Person.checked_at).is_(None) | (col(Person.is_outsider) & ~col(Person.is_deactivated)),
+    )
+)
+
+
+class Directory:
+    def __init__(self, db: Database, slack: Slack, admins: Collection[str]) -> None:
+        self._db = db
+        self._slack = slack
+        self._admins = admins
+        self._fetches: dict[str, asyncio.Task[bool]] = {}
+
+    async def list_profiles(self) -> None:
+        started = clock.now()
+        profiles = await self._slack.profiles()
+        async with self._db.write() as session:
+            await roster.store_profiles(session, profiles, started)
+
+    async def person(self, person_id: str) -> Person:
+        """Someone whom Slack cannot vouch for counts as an outsider."""
+        async with self._db.read() as session:
+            person = await session.get(Person, person_id)
+        if not (person and _is_fresh(person.checked_at, PROFILE_TRUSTED_FOR)):
+            is_confirmed = await self._fetch(self._fetch_person, person_id)
+            async with self._db.read() as session:
+                person = await session.get(Person, person_id) or Person(id=person_id, name="someone")
+            person.is_outsider = person.is_outsider or not is_confirmed
+        person.is_admin = (person.is_admin or person_id in self._admins) and not person.is_outsider
+        return person
+
+    async def room(self, channel_id: str) -> Room:
+        channel, doubtful = await self._stored_room(channel_id)
+        is_certain = _is_fresh(channel.checked_at, MEMBERSHIP_TRUSTED_FOR)
+        if not is_certain:
+            is_certain = await self._fetch(self._fetch_channel, channel_id)
+            channel, doubtful = await self._stored_room(channel_id)
+        if unknown := [person_id for person_id, checked_at in doubtful if checked_at is None]:
+            for person_id in unknown:
+                is_certain = is_certain and await self._fetch(self._fetch_person, person_id)
+            channel, doubtful = await self._stored_room(channel_id)
+        return Room(channel, frozenset(person_id for person_id, _ in doubtful), is_certain)
+
+    async def channels_of(self, person: Person) -> dict[str, str]:
+        """The names, by id, of the channels and group DMs that this person shares with Bob."""
+        is_fresh = _is_fresh(person.channels_checked_at, MEMBERSHIP_TRUSTED_FOR)
+        if not is_fresh and not await self._fetch(self._fetch_channels_of, person.id):
+            return {}
+        async with self._db.read() as session:
+            rows = await session.exec(
+                select(Channel.id, Channel.name)
+                .join(Membership, col(Membership.channel_id) == Channel.id)
+                .where(Membership.person_id == person.id, col(Membership.present), Channel.kind != "dm")
+            )
+            return dict(rows.all())
+
+    async def is_in(self, person_id: str, room: Room) -> bool:
+        async with self._db.read() as session:
+            membership = await session.get(Membership, (room.id, person_id))
+        return room.is_certain and membership is not None and membership.present
+
+    async def viewer(self, person_id: str, channel_id: str | None = None) -> Viewer:
+        """Rights as they are now. `channel_id` only says where to look: membership is checked here."""
+        person = await self.person(person_id)
+        joined = set(await self.channels_of(person))
+        room = await self.room(channel_id) if channel_id else None
+        if room and not room.is_dm and not await self.is_in(person_id, room):
+            room = None
+        here = [room.id] if room and not room.is_dm else []
+        # An outsider reads a channel's items only from inside it.
+        channel_ids = set(here) if person.is_outsider else joined.union(here)
+        reach = Audience.of_person(person, sorted(channel_ids))
+        return Viewer(person, Actor.of(person, channel_ids), Audience.of_person(person, here), reach, room)
+
+    async def with_names(self, messages: Sequence[Message]) -> list[Message]:
+        """Fill in the authors' names, and put names in place of mentions."""
+        wanted = {id_ for message in messages for id_ in (message.author_id, *message.mentions) if id_}
+        async with self._db.read() as session:
+            names = dict((await session.exec(select(Person.id, Person.name).where(col(Person.id).in_(wanted)))).all())
+        for person_id in wanted - names.keys():
+            names[person_id] = (await self.person(person_id)).name
+
+        def named(text: str) -> str:
+            return re.sub(r"@([UW][A-Z0-9]+)", lambda mention: names.get(mention[1], mention[0]), text)
+
+        return [
+            replace(m, text=named(m.text), typed=named(m.typed), author_name=names.get(m.author_id, m.author_name))
+            for m in messages
+        ]
+
+    async def _stored_room(self, channel_id: str) -> tuple[Channel, Sequence[tuple[str, datetime | None]]]:
+        async with self._db.read() as session:
+            channel = await session.get(Channel, channel_id) or Channel(id=channel_id)
+            if channel.kind == "dm":
+                return channel, ()
+            return channel, (await session.exec(_PRESENT_WHO_MAY_BE_OUTSIDERS, params={"channel_id": channel_id})).all()
+
+    async def _fetch(self, fetch: Callable[[str], Awaitable[None]], id_: str) -> bool:
+        """Whether Slack answered. Jobs that need the same answer share one call."""
+
+        async def attempt() -> bool:
+            try:
+                await fetch(id_)
+            except SlackError as error:
+                log.log(logging.DEBUG if error.code.endswith("not_found") else logging.WARNING, "%s", error)
+                return False
+            finally:
+                del self._fetches[key]
+            return True
+
+        key = f"{fetch.__name__}:{id_}"
+        if key not in self._fetches:
+            self._fetches[key] = asyncio.create_task(attempt())
+        return await asyncio.shield(self._fetches[key])
+
+    async def _fetch_person(self, person_id: str) -> None:
+        started = clock.now()
+        profile = await self._slack.profile(person_id)
+        async with self._db.write() as session:
+            await roster.store_profiles(session, [profile], started)
+
+    async def _fetch_channel(self, channel_id: str) -> None:
+        started = clock.now()
+        info = await self._slack.channel(channel_id)
+        members = [] if info.kind == "dm" else await self._slack.members(channel_id)
+        async with self._db.write() as session:
+            (await roster.store_channel(session, info)).checked_at = started
+            await roster.replace_members(session, channel_id, members, started)
+
+    async def _fetch_channels_of(self, person_id: str) -> None:
+        started = clock.now()
+        channels = await self._slack.channels_of(person_id)
+        async with self._db.write() as session:
+            known = set(await session.exec(select(Channel.id)))
+            session.add_all(Channel(id=c.id, name=c.name, kind=c.kind) for c in channels if c.id not in known)
+            await roster.replace_channels(session, person_id, [channel.id for channel in channels], started)
+
+
+def _is_fresh(checked_at: datetime | None, limit: timedelta) -> bool:
+    return checked_at is not None and clock.now() - checked_at < limit

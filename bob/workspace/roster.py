@@ -1,0 +1,93 @@
+"""Bob's copy of who is who and who is where, kept from Slack's lists and events."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, update
+from sqlmodel import col
+
+from bob import clock
+from bob.db.engine import Session, upsert
+from bob.db.tables.work import Conversation, Job
+from bob.db.tables.workspace import Channel, Membership, Person
+from bob.ports import ChannelInfo, Profile
+
+
+async def store_profiles(session: Session, profiles: Sequence[Profile], known_at: datetime) -> None:
+    rows = [asdict(profile) | {"checked_at": known_at} for profile in profiles]
+    if not rows:
+        return
+    insert = upsert(session, Person)
+    await session.exec(
+        insert.on_conflict_do_update(
+            index_elements=["id"],
+            set_={name: insert.excluded[name] for name in rows[0]},
+            where=col(Person.checked_at).is_(None) | (col(Person.checked_at) <= known_at),
+        ),
+        params=rows,
+    )
+
+
+async def store_channel(session: Session, info: ChannelInfo) -> Channel:
+    channel = await session.get(Channel, info.id) or Channel(id=info.id)
+    channel.sqlmodel_update(asdict(info))
+    session.add(channel)
+    return channel
+
+
+async def set_membership(session: Session, channel_id: str, person_id: str, *, present: bool) -> None:
+    await _store(session, [(channel_id, person_id)], present, clock.now())
+
+
+async def replace_members(session: Session, channel_id: str, person_ids: Iterable[str], known_at: datetime) -> None:
+    pairs = [(channel_id, person_id) for person_id in person_ids]
+    await _replace(session, col(Membership.channel_id) == channel_id, pairs, known_at)
+
+
+async def replace_channels(session: Session, person_id: str, channel_ids: Iterable[str], known_at: datetime) -> None:
+    pairs = [(channel_id, person_id) for channel_id in channel_ids]
+    await _replace(session, col(Membership.person_id) == person_id, pairs, known_at)
+    await session.exec(update(Person).where(col(Person.id) == person_id).values(channels_checked_at=known_at))
+
+
+async def doubt_channel(session: Session, channel_id: str) -> None:
+    """Ask Slack again before this channel is next used."""
+    await session.exec(update(Channel).where(col(Channel.id) == channel_id).values(checked_at=None))
+
+
+async def doubt_everything(session: Session) -> None:
+    await session.exec(update(Channel).values(checked_at=None))
+    await session.exec(update(Person).values(checked_at=None, channels_checked_at=None))
+
+
+async def change_channel_id(session: Session, old: str, new: str) -> None:
+    if await session.get(Channel, old) is None:
+        return
+    await session.exec(delete(Channel).where(col(Channel.id) == new))
+    await session.exec(delete(Membership).where(col(Membership.channel_id) == new))
+    await session.exec(update(Channel).where(col(Channel.id) == old).values(id=new, checked_at=None))
+    for table in (Membership, Conversation, Job):
+        await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))
+
+
+async def _replace(
+    session: Session, whose: ColumnElement[bool], pairs: list[tuple[str, str]], known_at: datetime
+) -> None:
+    """An event that came while the list was being fetched is newer than the list, and wins."""
+    await session.exec(
+        update(Membership).where(whose, col(Membership.known_at) < known_at).values(present=False, known_at=known_at)
+    )
+    await _store(session, pairs, True, known_at)
+
+
+async def _store(session: Session, pairs: list[tuple[str, str]], present: bool, known_at: datetime) -> None:
+    if not pairs:
+        return
+    state = {"present": present, "known_at": known_at}
+    await session.exec(
+        upsert(session, Membership).on_conflict_do_update(
+            index_elements=["channel_id", "person_id"], set_=state, where=col(Membership.known_at) <= known_at
+        ),
+        params=[{"channel_id": channel_id, "person_id": person_id, **state} for channel_id, person_id in pairs],
+    )

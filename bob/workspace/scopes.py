@@ -1,0 +1,34 @@
+"""The names of scopes: `workspace`, `channel:C042` and `private:U123`."""
+
+import re
+
+from bob.errors import InvalidInput
+
+WORKSPACE = "workspace"
+
+
+def channel(channel_id: str) -> str:
+    return f"channel:{channel_id}"
+
+
+def private(person_id: str) -> str:
+    return f"private:{person_id}"
+
+
+def kind_of(scope: str) -> str:
+    return scope.partition(":")[0]
+
+
+def owner_of(scope: str) -> str:
+    """The id of the channel or person."""
+    return scope.partition(":")[2]
+
+
+def parse(typed: str) -> str:
+    kind, _, owner = (part.strip() for part in typed.partition(":"))
+    kind = kind.lower()
+    if kind == WORKSPACE and not owner:
+        return WORKSPACE
+    if kind in ("channel", "private") and re.fullmatch(r"[\w.-]{1,80}", owner):
+        return f"{kind}:{owner}"
+    raise InvalidInput(f"{typed[:40]!r} is not a scope. Use workspace, channel:C042 or private:U123.")

@@ -1,0 +1,358 @@
+"""The initial schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade():
+    op.create_table(
+        "activity",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("event", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=True),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("detail", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_activity")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_activity_person_id"), "activity", ["person_id"], unique=False)
+    op.create_table(
+        "channel",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("is_external", sa.Boolean(), nullable=False),
+        sa.Column("has_bob", sa.Boolean(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("trusted", sa.JSON(), nullable=False),
+        sa.Column("keeps_own_notes", sa.Boolean(), nullable=False),
+        sa.Column("sealed", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_channel")),
+    )
+    op.create_table(
+        "conversation",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("starter_id", sa.String(), nullable=True),
+        sa.Column("first_ts", sa.String(), nullable=False),
+        sa.Column("last_ts", sa.String(), nullable=False),
+        sa.Column("learned_ts", sa.String(), nullable=False),
+        sa.Column("barrier", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_conversation")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_conversation_place", "conversation", ["channel_id", "thread", "id"], unique=False)
+    op.create_index(op.f("ix_conversation_starter_id"), "conversation", ["starter_id"], unique=False)
+    op.create_table(
+        "membership",
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("present", sa.Boolean(), nullable=False),
+        sa.Column("known_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("channel_id", "person_id", name=op.f("pk_membership")),
+    )
+    op.create_index(op.f("ix_membership_person_id"), "membership", ["person_id"], unique=False)
+    op.create_table(
+        "person",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("timezone", sa.String(), nullable=False),
+        sa.Column("is_admin", sa.Boolean(), nullable=False),
+        sa.Column("is_outsider", sa.Boolean(), nullable=False),
+        sa.Column("is_bot", sa.Boolean(), nullable=False),
+        sa.Column("is_deactivated", sa.Boolean(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("channels_checked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("fresh_from", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
+    )
+    op.create_table(
+        "scope",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("removed_revision", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_scope")),
+    )
+    op.create_table(
+        "setting",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_setting")),
+    )
+    op.create_table(
+        "tombstone",
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("channel_id", "ts", name=op.f("pk_tombstone")),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=True),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_usage")),
+    )
+    op.create_index(op.f("ix_usage_at"), "usage", ["at"], unique=False)
+    op.create_index(op.f("ix_usage_person_id"), "usage", ["person_id"], unique=False)
+    op.create_table(
+        "work",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("lane", sa.String(), nullable=False),
+        sa.Column("ids", sa.JSON(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("once", sa.Boolean(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("error", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_work")),
+        sa.UniqueConstraint("key", name=op.f("uq_work_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_work_due", "work", ["state", "due_at"], unique=False)
+    op.create_index("ix_work_lane", "work", ["lane", "state"], unique=False)
+    op.create_index(
+        "one_lease_a_lane",
+        "work",
+        ["lane"],
+        unique=True,
+        sqlite_where=sa.text("state = 'running'"),
+        postgresql_where=sa.text("state = 'running'"),
+    )
+    op.create_table(
+        "job",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("conversation_id", ID, nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("read_from", sa.String(), nullable=False),
+        sa.Column("reply_ts", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("is_private", sa.Boolean(), nullable=False),
+        sa.Column("staff_only", sa.Boolean(), nullable=False),
+        sa.Column("withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_job_conversation_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_job")),
+        sa.UniqueConstraint("key", name=op.f("uq_job_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_job_conversation_id"), "job", ["conversation_id"], unique=False)
+    op.create_index(op.f("ix_job_person_id"), "job", ["person_id"], unique=False)
+    op.create_index("ix_job_place", "job", ["channel_id", "thread", "ts"], unique=False)
+    op.create_index(op.f("ix_job_started_at"), "job", ["started_at"], unique=False)
+    op.create_table(
+        "item",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("teammate_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("category", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("ref", sa.String(), nullable=True),
+        sa.Column("author_id", sa.String(), nullable=True),
+        sa.Column("author_name", sa.String(), nullable=False),
+        sa.Column("channel_name", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("stored_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("staff_only", sa.Boolean(), nullable=False),
+        sa.Column("in_channels", sa.Boolean(), nullable=False),
+        sa.Column("locked", sa.Boolean(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("replaces_id", ID, nullable=True),
+        sa.Column("job_id", ID, nullable=True),
+        sa.CheckConstraint("NOT in_channels OR scope LIKE 'private:%'", name="only_private_items_follow_their_owner"),
+        sa.CheckConstraint("NOT staff_only OR scope LIKE 'channel:%'", name="only_channel_items_are_staff_only"),
+        sa.CheckConstraint("kind <> 'note' OR origin = 'system' OR length(text) <= 3000", name="note_fits_a_modal"),
+        sa.CheckConstraint("kind IN ('note', 'message', 'skill', 'file')", name="item_kind_is_known"),
+        sa.CheckConstraint("status IN ('proposed', 'active', 'retired')", name="item_status_is_known"),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_item_job_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["replaces_id"], ["item.id"], name=op.f("fk_item_replaces_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["scope"], ["scope.key"], name=op.f("fk_item_scope")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_item")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "active_notes_are_unique",
+        "item",
+        ["scope", "teammate_id", "digest"],
+        unique=True,
+        sqlite_where=sa.text("kind = 'note' AND status = 'active'"),
+        postgresql_where=sa.text("kind = 'note' AND status = 'active'"),
+    )
+    op.create_index(op.f("ix_item_author_id"), "item", ["author_id"], unique=False)
+    op.create_index(op.f("ix_item_job_id"), "item", ["job_id"], unique=False)
+    op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
+    op.create_index(op.f("ix_item_replaces_id"), "item", ["replaces_id"], unique=False)
+    op.create_index("ix_item_revision", "item", ["scope", "revision"], unique=False)
+    op.create_table(
+        "step",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("detail", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_step_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_step")),
+    )
+    op.create_index(op.f("ix_step_job_id"), "step", ["job_id"], unique=False)
+    op.create_table(
+        "blob",
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_blob_item_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("item_id", "path", name=op.f("pk_blob")),
+    )
+    op.create_index(op.f("ix_blob_item_id"), "blob", ["item_id"], unique=False)
+    op.create_table(
+        "change",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("staff_only", sa.Boolean(), nullable=False),
+        sa.Column("actor_kind", sa.String(), nullable=False),
+        sa.Column("actor_id", sa.String(), nullable=True),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("item_id", ID, nullable=True),
+        sa.Column("conversation_id", ID, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_change_conversation_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_change_item_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_change")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_change_actor_id"), "change", ["actor_id"], unique=False)
+    op.create_index(op.f("ix_change_conversation_id"), "change", ["conversation_id"], unique=False)
+    op.create_index(op.f("ix_change_item_id"), "change", ["item_id"], unique=False)
+    op.create_index("ix_change_listing", "change", ["scope", "id"], unique=False)
+    op.create_table(
+        "link",
+        sa.Column("from_id", ID, nullable=False),
+        sa.Column("to_id", ID, nullable=False),
+        sa.Column("relation", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["from_id"], ["item.id"], name=op.f("fk_link_from_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["to_id"], ["item.id"], name=op.f("fk_link_to_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("from_id", "to_id", "relation", name=op.f("pk_link")),
+    )
+    op.create_index(op.f("ix_link_from_id"), "link", ["from_id"], unique=False)
+    op.create_index(op.f("ix_link_to_id"), "link", ["to_id"], unique=False)
+    op.create_table(
+        "passage",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("page", sa.Integer(), nullable=True),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=True),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_passage_item_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_passage")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_passage_item_id"), "passage", ["item_id"], unique=False)
+    op.create_index(op.f("ix_passage_model"), "passage", ["model"], unique=False)
+    op.create_table(
+        "source",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("author_id", sa.String(), nullable=True),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("picked_up", sa.Boolean(), nullable=False),
+        sa.Column("conversation_id", ID, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_source_conversation_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_source_item_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_source")),
+    )
+    op.create_index(op.f("ix_source_author_id"), "source", ["author_id"], unique=False)
+    op.create_index(op.f("ix_source_conversation_id"), "source", ["conversation_id"], unique=False)
+    op.create_index(op.f("ix_source_item_id"), "source", ["item_id"], unique=False)
+    op.create_index("ix_source_message", "source", ["channel_id", "ts", "item_id"], unique=True)
+    op.create_table(
+        "use",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=True),
+        sa.Column("derived_id", ID, nullable=True),
+        sa.Column("inherited", sa.Boolean(), nullable=False),
+        sa.CheckConstraint("(job_id IS NULL) <> (derived_id IS NULL)", name="use_has_one_user"),
+        sa.ForeignKeyConstraint(["derived_id"], ["item.id"], name=op.f("fk_use_derived_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_use_item_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_use_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_use")),
+    )
+    op.create_index(op.f("ix_use_derived_id"), "use", ["derived_id"], unique=False)
+    op.create_index(op.f("ix_use_item_id"), "use", ["item_id"], unique=False)
+    op.create_index(op.f("ix_use_job_id"), "use", ["job_id"], unique=False)
+    op.create_table(
+        "version",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("actor_kind", sa.String(), nullable=False),
+        sa.Column("author_id", sa.String(), nullable=True),
+        sa.Column("author_name", sa.String(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("conversation_id", ID, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_version_conversation_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_version_item_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_version")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_version_author_id"), "version", ["author_id"], unique=False)
+    op.create_index(op.f("ix_version_conversation_id"), "version", ["conversation_id"], unique=False)
+    op.create_index(op.f("ix_version_item_id"), "version", ["item_id"], unique=False)
+    op.create_table(
+        "vote",
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_vote_item_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("item_id", "person_id", name=op.f("pk_vote")),
+    )
+    op.create_index(op.f("ix_vote_item_id"), "vote", ["item_id"], unique=False)
