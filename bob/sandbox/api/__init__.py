@@ -1,0 +1,1 @@
+"""The Web API, as the app sees it."""
