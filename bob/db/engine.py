@@ -4,10 +4,11 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -21,6 +22,7 @@ from bob.db.schema import migrate
 from bob.errors import ConfigError, StorageError
 
 Session = AsyncSession
+T = TypeVar("T")
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
 _PRAGMAS = ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON")
@@ -122,6 +124,13 @@ def announce(session: Session, topic: str) -> None:
 def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes `on_conflict_…`, which both databases spell alike."""
     return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def in_batches(values: Iterable[T]) -> Iterator[list[T]]:
+    """Both databases limit how many values one statement can hold."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, 2000)):
+        yield batch
 
 
 def _url(config: Config) -> URL:

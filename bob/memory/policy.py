@@ -1,6 +1,8 @@
 """Who may write where, and where a new note goes. Pure rules, with no database."""
 
-from bob.errors import NotAllowed
+from bob.db.tables.memory import Item
+from bob.errors import Locked, NotAllowed
+from bob.memory.drafts import Draft
 from bob.workspace import scopes
 from bob.workspace.audience import Actor, Room
 
@@ -57,3 +59,15 @@ def scope_for_find(person_id: str, room: Room, *, holds_for_all: bool) -> str:
 def is_staff_only(actor: Actor, scope: str, *, overheard: bool) -> bool:
     """What an outsider wrote, or saw being said, is no secret from outsiders."""
     return scopes.kind_of(scope) == "channel" and not overheard and not actor.is_outsider
+
+
+def needs_a_person(actor: Actor, draft: Draft) -> bool:
+    """What is not a person's own words is at most a proposal, whatever the draft asks for."""
+    if draft.kind in ("message", "file"):
+        return actor.kind == "agent"
+    return actor.kind in ("agent", "curator") or draft.origin in ("reported", "bob")
+
+
+def check_unlocked(item: Item) -> None:
+    if item.locked:
+        raise Locked(f"That {item.kind} is locked. Unlock it first.")

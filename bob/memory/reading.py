@@ -12,15 +12,16 @@ from sqlmodel.sql.expression import SelectOfScalar
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Kind, Link, Source, Status, Use, Version
 from bob.errors import NotFound
-from bob.workspace.audience import Audience
+from bob.workspace.audience import Audience, Grant
 
 _ingredient = aliased(Item)
+_use = aliased(Use)
 
 
 def visible(audience: Audience) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
     hidden_ingredient = exists().where(
-        col(Use.derived_id) == Item.id, col(Use.item_id) == _ingredient.id, ~_granted(audience, _ingredient)
+        col(_use.derived_id) == Item.id, col(_use.item_id) == _ingredient.id, ~_granted(audience, _ingredient)
     )
     return and_(_granted(audience, Item), ~hidden_ingredient)
 
@@ -64,10 +65,11 @@ async def preferences(session: Session, audience: Audience, limit: int = 50) -> 
 
 
 async def versions(session: Session, audience: Audience, item_id: int) -> list[Version]:
-    """Newest first."""
+    """Newest first. Outsiders get the present one alone, as an earlier one may never have been released."""
     item = await get(session, audience, item_id)
     query = select(Version).where(Version.item_id == item.id).order_by(col(Version.number).desc())
-    return list(await session.exec(query))
+    is_released_to_them = audience.has_outsiders and Grant(item.scope) not in audience.grants
+    return list(await session.exec(query.limit(1) if is_released_to_them else query))
 
 
 async def sources(session: Session, audience: Audience, ids: Sequence[int]) -> dict[int, list[Source]]:

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 MEMBERSHIP_TRUSTED_FOR = timedelta(minutes=2)
 PROFILE_TRUSTED_FOR = timedelta(minutes=15)
 PROFILES_LISTED_EVERY = timedelta(minutes=10)
+MOST_SINGLE_LOOKUPS = 20
 
 _PRESENT_WHO_MAY_BE_OUTSIDERS = (
     select(Membership.person_id, Person.checked_at)
@@ -66,6 +67,9 @@ class Directory:
         is_certain = _is_fresh(channel.checked_at, MEMBERSHIP_TRUSTED_FOR)
         if not is_certain:
             is_certain = await self._fetch(self._fetch_channel, channel_id)
+            channel, doubtful = await self._stored_room(channel_id)
+        if sum(checked_at is None for _, checked_at in doubtful) > MOST_SINGLE_LOOKUPS:
+            is_certain = is_certain and await self._fetch(lambda _: self.list_profiles(), "everyone")
             channel, doubtful = await self._stored_room(channel_id)
         if unknown := [person_id for person_id, checked_at in doubtful if checked_at is None]:
             for person_id in unknown:

@@ -56,9 +56,10 @@ async def doubt_channel(session: Session, channel_id: str) -> None:
     await session.exec(update(Channel).where(col(Channel.id) == channel_id).values(checked_at=None))
 
 
-async def doubt_everything(session: Session) -> None:
+async def doubt_memberships(session: Session) -> None:
+    """After a time without events."""
     await session.exec(update(Channel).values(checked_at=None))
-    await session.exec(update(Person).values(checked_at=None, channels_checked_at=None))
+    await session.exec(update(Person).values(channels_checked_at=None))
 
 
 async def change_channel_id(session: Session, old: str, new: str) -> None:

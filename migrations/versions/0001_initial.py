@@ -143,6 +143,7 @@ def upgrade():
         sa.Column("thread", sa.String(), nullable=False),
         sa.Column("ts", sa.String(), nullable=False),
         sa.Column("read_from", sa.String(), nullable=False),
+        sa.Column("read_until", sa.String(), nullable=False),
         sa.Column("reply_ts", sa.String(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("mode", sa.String(), nullable=False),
@@ -182,7 +183,7 @@ def upgrade():
         sa.Column("author_name", sa.String(), nullable=False),
         sa.Column("channel_name", sa.String(), nullable=False),
         sa.Column("thread", sa.String(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("position", ID, nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("stored_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
@@ -207,12 +208,13 @@ def upgrade():
     op.create_index(
         "active_notes_are_unique",
         "item",
-        ["scope", "teammate_id", "digest"],
+        ["scope", "teammate_id", "digest", "staff_only"],
         unique=True,
         sqlite_where=sa.text("kind = 'note' AND status = 'active'"),
         postgresql_where=sa.text("kind = 'note' AND status = 'active'"),
     )
     op.create_index(op.f("ix_item_author_id"), "item", ["author_id"], unique=False)
+    op.create_index(op.f("ix_item_digest"), "item", ["digest"], unique=False)
     op.create_index(op.f("ix_item_job_id"), "item", ["job_id"], unique=False)
     op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
     op.create_index(op.f("ix_item_replaces_id"), "item", ["replaces_id"], unique=False)

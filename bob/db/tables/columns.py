@@ -34,6 +34,10 @@ def points_to(table: str) -> Any:
     return Field(default=None, foreign_key=f"{table}.id", ondelete="SET NULL", index=True, sa_type=_ID)
 
 
+def big(**options: Any) -> Any:
+    return Field(sa_type=_ID, **options)
+
+
 def word(**options: Any) -> Any:
     """One of a closed set of values."""
     return Field(sa_type=String, **options)

@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, part_of, partial_index, points_to, rule, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, now, part_of, partial_index, points_to, rule, serial, word
 
 Kind = Literal["note", "message", "skill", "file"]
 Category = Literal["fact", "preference", "lesson", "rule"]
@@ -33,8 +33,9 @@ class Item(SQLModel, table=True):
         rule("note_fits_a_modal", "kind <> 'note' OR origin = 'system' OR length(text) <= 3000"),
         rule("only_channel_items_are_staff_only", "NOT staff_only OR scope LIKE 'channel:%'"),
         rule("only_private_items_follow_their_owner", "NOT in_channels OR scope LIKE 'private:%'"),
+        # A staff-only note has a released twin of its own, or saying a sentence would reveal whether staff had.
         partial_index(
-            "active_notes_are_unique", "scope", "teammate_id", "digest",
+            "active_notes_are_unique", "scope", "teammate_id", "digest", "staff_only",
             where="kind = 'note' AND status = 'active'", unique=True,
         ),
         Index("ix_item_revision", "scope", "revision"),
@@ -51,7 +52,7 @@ class Item(SQLModel, table=True):
     status: Status = word(default="active")
     origin: Origin = word(default="taught")
     text: str
-    digest: str = ""
+    digest: str = Field(default="", index=True)
     title: str = ""
     subject: str = ""
     labels: list[str] = json(list)
@@ -61,7 +62,7 @@ class Item(SQLModel, table=True):
     channel_name: str = ""
     """The public channel that it was said in, which tells one client's "budget" from another's."""
     thread: str = ""
-    position: int = 0
+    position: int = big(default=0)
     at: datetime = now()
     """When the present text was said."""
     stored_at: datetime = now()

@@ -67,6 +67,7 @@ class Job(SQLModel, table=True):
     ts: str
     read_from: str
     """The oldest message of this place that could have shaped the reply, also by way of earlier replies."""
+    read_until: str
     reply_ts: str = ""
     state: Literal["running", "waiting", "done", "failed", "stopped"] = word(default="running")
     mode: Mode = word(default="full")

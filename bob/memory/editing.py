@@ -1,0 +1,208 @@
+"""The write gate for items that exist. Each takes an item that the read gate gave out in the same transaction."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import delete, update
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db import scrubbing
+from bob.db.engine import Session, upsert
+from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version
+from bob.errors import EditConflict, NotAllowed, Refused
+from bob.memory import deleting, drafts, journal, policy, tombstones
+from bob.memory.drafts import Said
+from bob.workspace import scopes
+from bob.workspace.audience import Actor
+
+VERSIONS_KEPT = 50
+
+
+async def edit(
+    session: Session, actor: Actor, item: Item, text: str, *, version: int, reason: Outcome = "edited"
+) -> None:
+    """A person changes the text that they saw as `version`. The stored copies of the old wording go."""
+    _check(actor, item)
+    if drafts.checked_text(item.kind, text) == item.text:
+        return
+    if version != item.version:
+        raise EditConflict(f"{item.author_name or 'Someone'} changed this while you were editing. Open it again.")
+    old_sources = await deleting.said_of(session, [item.id])
+    await replace_text(session, actor, item, text, reason=reason)
+    await deleting.forget_messages(session, [said for said in old_sources if not said.is_import])
+
+
+async def replace_text(
+    session: Session,
+    actor: Actor,
+    item: Item,
+    text: str,
+    *,
+    reason: Outcome = "replaced",
+    said: Said | None = None,
+    at: datetime | None = None,
+    author_name: str | None = None,
+) -> None:
+    """Give the item a new version. The old one stays in its history."""
+    _check(actor, item)
+    await tombstones.check(session, said)
+    text = drafts.checked_text(item.kind, text)
+    author_name = actor.name if author_name is None else drafts.checked_field("author", author_name)
+    await _refuse_twin(session, item, digest=drafts.digest(text))
+    item.author_id, item.author_name, item.at = actor.person_id, author_name, at or clock.now()
+    item.version += 1
+    item.expires_at = item.expires_at if item.kind == "message" else None
+    await set_text(session, item, text)
+    if item.kind == "message":
+        return
+    session.add(Version(**journal.version_row(item, actor, reason, said)))
+    too_old = col(Version.number) <= item.version - VERSIONS_KEPT
+    await session.exec(delete(Version).where(col(Version.item_id) == item.id, too_old))
+    if said:
+        await session.exec(
+            upsert(session, Source).values(journal.source_row(item, actor, said)).on_conflict_do_nothing()
+        )
+    journal.log(session, reason, actor, item, said)
+
+
+async def set_text(session: Session, item: Item, text: str) -> None:
+    """For this package, after its checks."""
+    item.revision = await journal.bump(session, item.scope, removes=True)
+    item.text, item.digest = text, drafts.digest(text) if item.kind == "note" else ""
+    await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
+    session.add(Passage(item_id=item.id, text=text))
+    await deleting.withdraw_users(session, [item.id])
+    await scrubbing.request(session)
+
+
+async def describe(
+    session: Session, actor: Actor, item: Item, *, title: str, subject: str, labels: Sequence[str]
+) -> None:
+    new = (
+        drafts.checked_field("title", title),
+        drafts.checked_field("subject", subject),
+        drafts.checked_labels(labels),
+    )
+    if new != (item.title, item.subject, item.labels):
+        _check(actor, item)
+        item.title, item.subject, item.labels = new
+        await _touch(session, item)
+        await scrubbing.request(session)
+
+
+async def set_lock(session: Session, actor: Actor, item: Item, *, locked: bool) -> None:
+    # Unlocking is a step of deleting, which works in every mode.
+    policy.check_may_delete(actor, item.scope)
+    if item.locked != locked:
+        item.locked = locked
+        journal.log(session, "locked" if locked else "unlocked", actor, item)
+
+
+async def move(session: Session, actor: Actor, item: Item, scope: str, *, wider: bool = False) -> None:
+    """`wider` releases a channel's item to its outsiders, or lets a private one follow its owner into channels."""
+    _check(actor, item)
+    policy.check_may_write(actor, scope)
+    kind = scopes.kind_of(scope)
+    staff_only = policy.is_staff_only(actor, scope, overheard=wider)
+    in_channels = kind == "private" and wider
+    if (scope, staff_only, in_channels) == (item.scope, item.staff_only, item.in_channels):
+        return
+    await _refuse_twin(session, item, scope=scope, staff_only=staff_only)
+    if scope != item.scope:
+        await journal.bump(session, item.scope, removes=True)
+        await unlink_rivals(session, item)
+        if item.scope != scopes.WORKSPACE and kind != "private":
+            # Its new readers were given this text, not what it said before.
+            earlier = col(Version.number) < item.version
+            await session.exec(delete(Version).where(col(Version.item_id) == item.id, earlier))
+            await scrubbing.request(session)
+    item.revision = await journal.bump(session, scope)
+    item.scope, item.staff_only, item.in_channels = scope, staff_only, in_channels
+    journal.log(session, "moved", actor, item)
+
+
+async def keep(session: Session, actor: Actor, proposal: Item) -> Item:
+    """A person's click puts a proposal to use. Returns the note that now holds its text."""
+    _check(actor, proposal)
+    if actor.kind not in ("person", "operator"):
+        raise NotAllowed("Only a person can keep a proposal. Open /bob review in Slack.")
+    note = await _twin(session, proposal)
+    if note is None and proposal.replaces_id:
+        replaced = await session.get(Item, proposal.replaces_id)
+        if replaced and replaced.scope == proposal.scope and replaced.status == "active":
+            note = replaced
+            await replace_text(session, actor, note, proposal.text, at=proposal.at, author_name=proposal.author_name)
+    if note is None:
+        proposal.status, proposal.replaces_id = "active", None
+        await _touch(session, proposal)
+        journal.log(session, "kept", actor, proposal)
+        return proposal
+    for source in await session.exec(select(Source).where(Source.item_id == proposal.id)):
+        row = source.model_dump(exclude={"id"}) | {"item_id": note.id, "version": note.version}
+        await session.exec(upsert(session, Source).values(row).on_conflict_do_nothing())
+    await deleting.drop(session, [proposal.id])
+    return note
+
+
+async def retire(session: Session, actor: Actor, item: Item, *, reason: Outcome = "retired") -> None:
+    """Keep it, hidden and unused."""
+    _check(actor, item)
+    item.revision = await journal.bump(session, item.scope, removes=True)
+    item.status = "retired"
+    await unlink_rivals(session, item)
+    await deleting.withdraw_users(session, [item.id])
+    journal.log(session, reason, actor, item)
+
+
+async def dispute(session: Session, actor: Actor, later: Item, earlier: Item, said: Said | None) -> None:
+    """Mark two notes as disagreeing. Neither changes, so a lock is no bar."""
+    policy.check_may_write(actor, later.scope)
+    link = {"from_id": later.id, "to_id": earlier.id, "relation": "disputes"}
+    await session.exec(upsert(session, Link).values(link).on_conflict_do_nothing())
+    journal.log(session, "conflict", actor, later, said)
+
+
+async def unlink_rivals(session: Session, item: Item, only: Item | None = None) -> None:
+    ends = (col(Link.from_id), col(Link.to_id))
+    conditions = [(ends[0] == note.id) | (ends[1] == note.id) for note in (item, only) if note]
+    await session.exec(delete(Link).where(col(Link.relation) == "disputes", *conditions))
+
+
+async def change_channel_id(session: Session, old: str, new: str) -> None:
+    """Slack gives a private channel a new id when it is first shared."""
+    old_scope, new_scope = scopes.channel(old), scopes.channel(new)
+    revision = await journal.bump(session, new_scope)
+    saved_since = select(Item.digest).where(Item.scope == new_scope, Item.kind == "note", Item.status == "active")
+    in_old = col(Item.scope) == old_scope
+    await session.exec(update(Item).where(in_old, col(Item.digest).in_(saved_since)).values(status="retired"))
+    await session.exec(update(Item).where(in_old).values(scope=new_scope, revision=revision))
+    await session.exec(update(Change).where(col(Change.scope) == old_scope).values(scope=new_scope))
+    await session.exec(delete(Scope).where(col(Scope.key) == old_scope))
+    for table in (Source, Change):
+        await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))
+    forgotten = await session.exec(select(Tombstone.ts).where(Tombstone.channel_id == old))
+    await tombstones.add(session, [(new, ts) for ts in forgotten])
+
+
+def _check(actor: Actor, item: Item) -> None:
+    policy.check_may_write(actor, item.scope)
+    policy.check_unlocked(item)
+
+
+async def _touch(session: Session, item: Item) -> None:
+    item.revision = await journal.bump(session, item.scope)
+
+
+async def _twin(session: Session, item: Item, **changes: object) -> Item | None:
+    """The active note that this one would repeat, after these changes."""
+    if item.kind != "note":
+        return None
+    same = {name: getattr(item, name) for name in ("scope", "teammate_id", "digest", "staff_only")} | changes
+    query = select(Item).filter_by(kind="note", status="active", **same).where(Item.id != item.id)
+    return (await session.exec(query)).first()
+
+
+async def _refuse_twin(session: Session, item: Item, **changes: object) -> None:
+    if item.status == "active" and await _twin(session, item, **changes):
+        raise Refused("Another note there already says exactly that. Delete one of the two instead.")

@@ -1,0 +1,66 @@
+"""The records that go with every change, in its transaction: the scope's revision, the version and the log entry."""
+
+from typing import Any
+
+from sqlmodel import col
+
+from bob.db.engine import Session, announce, upsert
+from bob.db.tables.memory import Change, Item, Outcome, Scope
+from bob.memory.drafts import Said
+from bob.workspace.audience import Actor
+
+
+async def bump(session: Session, scope: str, *, removes: bool = False) -> int:
+    """Tell the search indexes that this scope has changed, and return its new revision."""
+    following = col(Scope.revision) + 1
+    statement = upsert(session, Scope).values(key=scope, revision=1, removed_revision=0)
+    changes = {"revision": following, "removed_revision": following} if removes else {"revision": following}
+    bumped = await session.exec(
+        statement.on_conflict_do_update(index_elements=["key"], set_=changes).returning(col(Scope.revision))
+    )
+    announce(session, "memory")
+    return int(bumped.scalar_one())
+
+
+def version_row(item: Item, actor: Actor, reason: Outcome, said: Said | None) -> dict[str, Any]:
+    return {
+        "item_id": item.id,
+        "number": item.version,
+        "text": item.text,
+        "actor_kind": actor.kind,
+        "author_id": item.author_id,
+        "author_name": item.author_name,
+        "reason": reason,
+        "at": item.at,
+        "conversation_id": said.conversation_id if said else None,
+    }
+
+
+def source_row(item: Item, actor: Actor, said: Said) -> dict[str, Any]:
+    return {**vars(said), "item_id": item.id, "author_id": actor.person_id, "version": item.version}
+
+
+def entry_row(
+    outcome: Outcome, actor: Actor, about: Item | str, said: Said | None = None, reason: str = ""
+) -> dict[str, Any]:
+    """`about` is the item or, where there is none, the scope."""
+    item = about if isinstance(about, Item) else None
+    return {
+        "outcome": outcome,
+        "reason": reason,
+        "scope": item.scope if item else about,
+        "staff_only": item.staff_only if item else True,
+        "item_id": item.id if item else None,
+        "actor_kind": actor.kind,
+        "actor_id": actor.person_id,
+        "channel_id": said.channel_id if said else "",
+        "thread": said.thread if said else "",
+        "ts": said.ts if said else "",
+        "conversation_id": said.conversation_id if said else None,
+    }
+
+
+def log(
+    session: Session, outcome: Outcome, actor: Actor, about: Item | str, said: Said | None = None, reason: str = ""
+) -> None:
+    session.add(Change(**entry_row(outcome, actor, about, said, reason)))

@@ -1,0 +1,42 @@
+"""What went into a job. Receipts show it, and forgetting follows it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import insert
+from sqlmodel import col, select
+
+from bob.db.engine import Session
+from bob.db.tables.memory import Item, Use
+from bob.memory import reading
+from bob.workspace.audience import Audience
+
+
+async def record(session: Session, job_id: int, given: Collection[int], inherited: Collection[int] = ()) -> None:
+    """Whatever went into something that the job was given went into the job too."""
+    known = set(await session.exec(select(Use.item_id).where(Use.job_id == job_id, ~col(Use.inherited))))
+    ingredients = await session.exec(select(Use.item_id).where(col(Use.derived_id).in_(given))) if given else ()
+    rows = [{"job_id": job_id, "item_id": id_, "inherited": False} for id_ in given if id_ not in known]
+    behind = {*inherited, *ingredients} - known - set(given)
+    rows += [{"job_id": job_id, "item_id": id_, "inherited": True} for id_ in behind]
+    if rows:
+        await session.exec(insert(Use), params=rows)
+
+
+async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]) -> dict[int, set[int]]:
+    """The ids that went into each job. A job that used anything hidden from the audience is left out."""
+    if not job_ids:
+        return {}
+    query = select(Use.job_id, Use.item_id, reading.visible(audience)).join(Item, col(Item.id) == Use.item_id)
+    used = defaultdict(set)
+    hidden = set()
+    for job_id, item_id, is_visible in await session.exec(query.where(col(Use.job_id).in_(job_ids))):
+        used[job_id].add(item_id)
+        if not is_visible:
+            hidden.add(job_id)
+    return {job_id: used[job_id] for job_id in job_ids if job_id not in hidden}
+
+
+async def given_to(session: Session, audience: Audience, job_id: int) -> list[Item]:
+    given = select(Use.item_id).where(Use.job_id == job_id, ~col(Use.inherited)).order_by(col(Use.id))
+    return await reading.read(session, audience, list(await session.exec(given)))

@@ -1,0 +1,145 @@
+"""The write gate for new items: rights, text, tombstones and repeats, then the row with its records."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeGuard
+
+from sqlalchemy import insert, literal
+from sqlmodel import SQLModel, col, select
+
+from bob import clock
+from bob.db.engine import Session, upsert
+from bob.db.tables.memory import Change, Item, Outcome, Passage, Source, Use, Version
+from bob.errors import Forgotten, Refused
+from bob.memory import drafts, journal, policy, tombstones
+from bob.memory.drafts import Draft, Said
+from bob.workspace.audience import Actor
+
+
+@dataclass(frozen=True)
+class Saved:
+    item: Item
+    outcome: Outcome
+
+
+async def save(session: Session, actor: Actor, draft: Draft) -> Saved:
+    [result] = await save_many(session, actor, [draft])
+    if isinstance(result, Refused):
+        raise result
+    return result
+
+
+async def save_many(session: Session, actor: Actor, batch: Sequence[Draft]) -> list[Saved | Refused]:
+    """A result for each draft, in order. A thousand drafts take as few statements as one."""
+    forgotten = await tombstones.among(session, [draft.said.stamp for draft in batch if draft.said])
+    checked = [_checked(actor, draft, forgotten) for draft in batch]
+    twins = await _notes_with_digests(session, [item.digest for item in checked if _is_note(item)])
+    results: list[Saved | Refused] = []
+    for item in checked:
+        results.append(item if isinstance(item, Refused) else _matched(item, twins))
+    saved = [(draft, result) for draft, result in zip(batch, results, strict=True) if isinstance(result, Saved)]
+    await _store(session, actor, saved)
+    return results
+
+
+async def reinforce(session: Session, actor: Actor, note: Item, said: Said) -> Saved:
+    """Someone said again, in other words, what a note already says."""
+    policy.check_may_write(actor, note.scope)
+    await tombstones.check(session, said)
+    saved = Saved(note, "reinforced")
+    await _store(session, actor, [(Draft(scope=note.scope, text=note.text, said=said), saved)])
+    return saved
+
+
+def _checked(actor: Actor, draft: Draft, forgotten: set[tuple[str, str]]) -> Item | Refused:
+    try:
+        policy.check_may_write(actor, draft.scope)
+        if draft.said and draft.said.stamp in forgotten:
+            raise Forgotten(tombstones.REFUSAL)
+        return _item(actor, draft)
+    except Refused as refusal:
+        return refusal
+
+
+def _item(actor: Actor, draft: Draft) -> Item:
+    text = drafts.checked_text(draft.kind, draft.text)
+    is_own = draft.author_name is None
+    return Item(
+        scope=draft.scope,
+        teammate_id=draft.teammate_id,
+        kind=draft.kind,
+        category=draft.category,
+        status="proposed" if policy.needs_a_person(actor, draft) else draft.status,
+        origin=draft.origin,
+        text=text,
+        digest=drafts.digest(text) if draft.kind == "note" else "",
+        title=drafts.checked_field("title", draft.title),
+        subject=drafts.checked_field("subject", draft.subject),
+        labels=drafts.checked_labels(draft.labels),
+        ref=draft.ref and drafts.checked_field("ref", draft.ref),
+        author_id=actor.person_id,
+        author_name=actor.name if is_own else drafts.checked_field("author", draft.author_name or ""),
+        channel_name=drafts.checked_field("channel", draft.channel_name),
+        thread=drafts.checked_field("thread", draft.thread),
+        position=draft.position,
+        at=draft.at or clock.now(),
+        expires_at=draft.expires_at,
+        staff_only=policy.is_staff_only(actor, draft.scope, overheard=draft.overheard),
+        replaces_id=draft.replaces_id,
+        job_id=draft.job_id,
+    )
+
+
+def _is_note(item: Item | Refused) -> TypeGuard[Item]:
+    return isinstance(item, Item) and item.kind == "note"
+
+
+async def _notes_with_digests(session: Session, digests: Sequence[str]) -> defaultdict[str, list[Item]]:
+    notes = defaultdict(list)
+    if digests:
+        for note in await session.exec(select(Item).where(col(Item.digest).in_(digests), Item.status != "retired")):
+            notes[note.digest].append(note)
+    return notes
+
+
+def _matched(item: Item, twins: defaultdict[str, list[Item]]) -> Saved:
+    """A repeat adds support, not a row. A mere proposal adds nothing to a note that is in use."""
+    if item.kind == "note":
+        for twin in sorted(twins[item.digest], key=lambda note: note.status != "active"):
+            in_same_place = (twin.scope, twin.teammate_id) == (item.scope, item.teammate_id)
+            if in_same_place and twin.staff_only <= item.staff_only and twin.status in ("active", item.status):
+                return Saved(twin, "reinforced" if twin.status == item.status else "ignored")
+        twins[item.digest].append(item)
+    return Saved(item, "proposed" if item.status == "proposed" else "created")
+
+
+async def _store(session: Session, actor: Actor, saved: Sequence[tuple[Draft, Saved]]) -> None:
+    new = [(draft, result) for draft, result in saved if result.outcome in ("created", "proposed")]
+    revisions = {scope: await journal.bump(session, scope) for scope in {draft.scope for draft, _ in new}}
+    for _, result in new:
+        result.item.revision = revisions[result.item.scope]
+        session.add(result.item)
+    await session.flush()
+
+    await _insert(session, Passage, [{"item_id": r.item.id, "text": r.item.text} for _, r in new])
+    versions = [journal.version_row(r.item, actor, r.outcome, d.said) for d, r in new if d.kind != "message"]
+    await _insert(session, Version, versions)
+    sources = [journal.source_row(r.item, actor, d.said) for d, r in saved if d.said and r.outcome != "ignored"]
+    if sources:
+        await session.exec(upsert(session, Source).on_conflict_do_nothing(), params=sources)
+    entries = [
+        journal.entry_row(r.outcome, actor, r.item, d.said, "already known" if r.outcome == "ignored" else "")
+        for d, r in saved
+        if d.kind != "message"
+    ]
+    await _insert(session, Change, entries)
+    for draft, result in new:
+        if draft.job_id:
+            ingredients = select(Use.item_id, literal(result.item.id)).where(Use.job_id == draft.job_id)
+            await session.exec(insert(Use).from_select(["item_id", "derived_id"], ingredients))
+
+
+async def _insert(session: Session, table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
+    if rows:
+        await session.exec(insert(table).execution_options(render_nulls=True), params=rows)
