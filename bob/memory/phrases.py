@@ -1,0 +1,325 @@
+"""The one table of what people say to Bob, in each language that he reads without a model.
+
+A cell is a regular expression. Case and accents are ignored, and a space stands for any white space.
+To add a language, add its cell to each row.
+"""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_FOLDS = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x180)}
+_FOLDS |= dict.fromkeys(map(ord, "’‘ʼ´′＇"), "'") | dict.fromkeys(map(ord, "\u200b\u2060\ufeff"), " ")
+
+
+def fold(text: str) -> str:
+    """Without accents or curly apostrophes, and of the same length, so that a match also indexes the original."""
+    return text if text.isascii() else text.translate(_FOLDS)
+
+
+class Phrase(NamedTuple):
+    english: str
+    german: str
+    french: str
+    spanish: str
+    portuguese: str
+
+    @property
+    def pattern(self) -> str:
+        """Matches the phrase in any language, as whole words of folded text."""
+        return words("|".join(cell for cell in self if cell))
+
+
+def words(alternatives: str) -> str:
+    spaced = fold(alternatives).replace(" ?", r"\s*+").replace(" ", r"\s++")
+    return rf"(?<![^\W_])(?:{spaced})(?:(?<=')|(?![^\W_]))"
+
+
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+# Remembering. The Romance verbs also mean "remember to", so they count only before "that", "this" or a pause.
+
+_THEN = r"(?= ?(?:$|[:,]|qu[e']|de que|ça|ceci|cela|esto|eso|isto|isso|disso|pour|juste|para|s[oó]|apenas|por favor))"
+REMEMBER = Phrase(
+    "remember|memori[sz]e|make a note(?: of)?",
+    "merke? dir|merken sie sich",
+    rf"(?:(?:souviens|rappelle)[-\s]toi|(?:souvenez|rappelez)[-\s]vous|retiens|retenez|mémorise){_THEN}",
+    f"(?:recuerd[ae]|acuérdate|memoriza){_THEN}",
+    rf"(?:lembr[ae](?:[-\s][st]e)?){_THEN}",
+)
+THAT = Phrase("that", "dass|daß", "que|qu'", "(?:de )?que", "(?:de )?que")
+THIS = Phrase(
+    "(?:this|that|it|the following|the above)(?: (?:one|message|file|thread|text|too))?",
+    "das|dies|folgendes",
+    "ça|ceci|cela",
+    "esto|eso|lo siguiente",
+    "d?isto|d?isso|o seguinte",
+)
+NOT_A_STATEMENT = Phrase(
+    "(?:not |never |always )?to|when|what|how|where|who|why|which|whether|if|me|us|anything|the time",
+    "wann|was|wie|wo|wer|warum|ob",
+    "quand|comment",
+    "cuándo|cómo",
+    "quando",
+)
+PLEASE = Phrase("please|pls|plz|kindly", "bitte|mal", "s'il (?:te|vous) plaît|stp|svp", "por favor|porfa", "por favor")
+COULD_YOU = Phrase("(?:can|could|would|will) you|i(?: want| need|'d like| would like) you to", "", "", "", "")
+LEAD_IN = Phrase(
+    "bob|hey|hi|hello|yo|ok|okay|oh|so|and|also|just|now|actually|btw|fyi|by the way|one more thing|thanks"
+    "|(?:good )?(?:morning|afternoon|evening)|for (?:the )?future(?: reference)?|for next time|from now on",
+    "hallo|moin|und|übrigens|ach|guten morgen",
+    "salut|bonjour|et|au fait",
+    "hola|oye|y|por cierto",
+    "olá|oi|e|aliás",
+)
+INTRODUCTION = Phrase("this is|it's|i am|i'm", "hier ist|ich bin", "c'est|ici|je suis", "soy", "aqui é|sou")
+FOR_ME = Phrase(
+    "(?:just|only) for (?:me|myself)|for (?:me|myself) only|privately",
+    "nur für mich",
+    "(?:juste|seulement|rien que) pour moi",
+    "s[oó]lo para mí",
+    "(?:só|apenas) para mim",
+)
+FOR_CHANNEL = Phrase(
+    "(?:just |only )?for (?:this|the) channel(?: only)?|(?:just|only) in this channel|in this channel only",
+    "(?:nur )?für diesen (?:kanal|channel)",
+    "(?:juste |seulement )?pour ce canal",
+    "(?:solo )?para este canal",
+    "(?:só |apenas )?para este canal",
+)
+FOR_EVERYONE = Phrase(
+    "for (?:every(?:one|body)|all of us|the (?:whole |entire )?(?:workspace|company)|the (?:whole|entire) team)",
+    "für alle",
+    "pour (?:tout le monde|tous)",
+    "para todos|para todo el mundo",
+    "para todo mundo|para toda a gente",
+)
+# Words that tie a "for …" into the sentence around it: "the desk is just for me", "for everyone in sales".
+TIES_TO_NEXT = Phrase(
+    "is|are|was|were|be|not|isn't|aren't|it's|reserved|meant|booked|made|free|works?",
+    "ist|sind|nicht|reserviert",
+    "est|sont|pas|réservée?",
+    "es|son|está|reservad[oa]",
+    "é|são",
+)
+TIES_TO_LAST = Phrase("in|on|at|who|except|but|with|from", "im|außer", "sauf|qui", "en|menos|los", "em|no|na|os")
+I_PREFER = Phrase(
+    "i(?:'d| would)?(?: (?:really|always|usually|generally|much|strongly|also|do|don't|dont|do not|never)){0,3}"
+    " (?:prefer|like|love|want|dislike|hate|rather)|my preference is|my preferred",
+    r"ich (?:\S+ ){0,6}(?:bevorzuge|mag|möchte|lieber)",
+    "je (?:ne )?(?:préfère|veux|déteste)|j'aime|je n'aime",
+    "(?:yo )?(?:no )?(?:prefiero|quiero|me gustan?)",
+    "(?:eu )?(?:não )?(?:prefiro|quero|gosto)",
+)
+
+# Opting out.
+
+OPT_OUT = Phrase(
+    r"(?:do ?n ?[o'`]? ?t|never|(?:you|to) not)(?: ever)? ?(?:remember(?! (?:where|when|who|how|why|if|whether"
+    r"|which|what(?! (?:i|we) (?:just |have )?(?:said|told|wrote|say))|(?!\w*thing)\w+ing)\b)"
+    r"(?: ?(?:any of )?(?:this|that|it|anything))?"
+    "|(?:save|store|learn|memori[sz]e)(?: from)? (?:any of )?(?:this|that))"
+    r"|off[-\s]*+the[-\s]*+record|forget (?:that )?i (?:said|mentioned) (?:this|that|it|anything)",
+    r"merke? dir (?:(?:das|dies|es|bitte|davon) ){0,3}nichts?|(?:das|dies|bitte) nicht (?:merken|speichern)"
+    "|speichere? (?:das|dies) (?:bitte )?nicht|^nicht (?:merken|speichern)|außerhalb des protokolls",
+    "(?:ne )?(?:retiens|retenez|mémorisez?) (?:pas|rien)(?: (?:ça|ceci|cela))?|n'enregistrez? pas (?:ça|ceci|cela)"
+    "|ne (?:te souviens|vous souvenez) pas(?: de (?:ça|ceci|cela))?|hors micro",
+    "no (?:lo )?(?:recuerdes|memorices)(?: (?:esto|eso))?|no guardes (?:esto|eso)|extraoficialmente",
+    "não (?:se )?(?:lembres?|memorizes?)(?: d?is[st]o)?|não (?:guardes?|salves?) is[st]o|em off",
+)
+# With one of these before it, "don't remember" describes someone and asks for nothing.
+SUBJECT = Phrase(r"i|we|they|(?<!thank\s)you|people|who|some|many|others", "ich", "je|tu", "", "eu")
+ADVERB = Phrase(r"\w+ly|just|still|also|even|sure|often|simply|all|both|kinda|myself", "", "", "", "")
+
+# Talk that holds nothing to learn.
+
+THANKS = Phrase(
+    "(?:many )?thanks?(?: (?:you|u))?(?: (?:so|very) much| a (?:lot|ton|million|bunch)| again)?"
+    "(?: for (?:that|this|(?:the|your) help|helping))?|thx|ty|tysm|ta|cheers|much appreciated|appreciate it",
+    "danke(?: ?(?:schön|sehr|dir))?|vielen dank",
+    "merci(?: beaucoup| bien)?",
+    "(?:muchas |mil )?gracias",
+    "(?:muito )?obrigad[oa]|valeu",
+)
+ACKNOWLEDGEMENT = Phrase(
+    "ok|okay|k|kk|great|perfect|cool|nice|awesome|brilliant|excellent|lovely|got it|noted|understood|all ?right"
+    "|(?:that|this) (?:helps|helped|works)|makes sense|sounds good|will do|oh|ah|bob|mate",
+    "super|prima|alles klar|perfekt",
+    "parfait|d'accord|génial",
+    "vale|perfecto|genial|entendido",
+    "perfeito|ótimo|beleza",
+)
+SMALL_TALK = Phrase(
+    r"(?:good ?)?(?:morning|afternoon|evening|night|bye)|gm|hi+|hey+|hello|hiya|yo|yes|yeah|yep|no|nope|sure|lol"
+    r"|(?:ha){2,}h?|wow|hm+|oops|sorry|np|no (?:problem|worries)|never ?mind|all|team|folks|everyone|there|and|you too"
+    r"|brb|afk|omw|on my way|be right back|(?:i'll be |be |i'm )?back(?: (?:soon|later|now|shortly))?"
+    r"|in (?:a (?:bit|sec|minute|moment|few)|\d{1,2}|two|five|ten|fifteen|twenty)(?: ?(?:m|mins?|minutes))?"
+    r"|(?:one|just a) (?:sec|second|moment|minute)|see (?:you|ya)(?: (?:later|tomorrow|soon))?|talk (?:soon|later)"
+    r"|how are (?:you|things)(?: doing)?(?: today)?|how's it going|what's up|happy (?:mon|fri)day"
+    r"|have a (?:good|great|nice) (?:one|day|weekend|evening)",
+    "hallo|moin|servus|(?:guten )?(?:morgen|tag|abend)|tschüss|bis (?:später|gleich|morgen|dann)|ja|nein|zusammen"
+    "|wie geht'?s|gleich zurück|schönes wochenende",
+    "salut|bonjour|bonsoir|coucou|à (?:plus|demain|bientôt|tous)|oui|non|ça va|bonne (?:journée|soirée)",
+    "hola|buen[oa]s(?: (?:días|tardes|noches))?|adiós|hasta (?:luego|mañana)|sí|qué tal|a todos|ahora vuelvo",
+    "olá|oi|bom dia|boa (?:tarde|noite)|tchau|até (?:logo|amanhã|já)|sim|não|tudo bem|pessoal|já volto",
+)
+
+# Asking about memory.
+
+WHAT_DO_YOU_REMEMBER = Phrase(
+    "what (?:all |else )?(?:do|did|have) (?:you|u) (?:remember(?:ed)?|learn(?:ed|t)?|saved?)(?: so far| here)?"
+    "|what do you know(?: so far)?|(?:tell|show) me (?:what|everything) you remember|what(?:'s| is) in your memory"
+    "|(?:show|list)(?: me)?(?: all)? (?:your|my) (?:memory|memories|notes)",
+    "woran erinnerst du dich|was hast du dir (?:alles )?gemerkt",
+    "de quoi (?:te souviens-tu|tu te souviens)|qu'as-tu retenu|qu'est-ce que tu as retenu",
+    "qué recuerdas|de qué te acuerdas",
+    "(?:d?o|de) que (?:é que )?(?:você )?(?:se |te )?lembras?",
+)
+THE_PAST = Phrase(
+    "(?:last|that|previous) time|earlier|previously|(?:as|like|from) before|the other day|yesterday"
+    "|last (?:week|month)|(?:days?|weeks?|months?|while) ago|remind me (?:what|how|who|why|where|of)"
+    "|(?:did|have|had) (?:we|i|you) (?:ever |already |just )?(?:decided?|agreed?|discuss(?:ed)?|say|said|tell|told"
+    "|talk(?:ed)?|ask(?:ed)?|mention(?:ed)?|settled?|suggest(?:ed)?|land|pick|choose|conclude|write|draft)"
+    "|(?:we|i|you) (?:just |already )?(?:decided|agreed|discussed|said|told|talked|spoke|asked|mentioned|suggested"
+    "|wrote|drafted|gave|recommended)|(?:was|were) (?:decided|agreed|discussed|said)|as (?:discussed|agreed|usual)"
+    "|(?:our|the|that) (?:last|previous) (?:chat|conversation|discussion|thread)|you (?:remember|recall)|remember when",
+    "letzte[ns] mal|vorhin|neulich|gestern|letzte woche|wie besprochen"
+    r"|(?:haben wir|wir haben|hast du|du hast) (?:\S+ ){0,6}(?:entschieden|beschlossen|besprochen|gesagt|vereinbart)",
+    "dernière fois|tout à l'heure|plus tôt|l'autre jour|semaine dernière|comme convenu"
+    "|(?:avons(?:-nous)?|on a|a-t-on|tu as|as-tu|tu m'as) (?:décidé|dit|convenu|discuté)",
+    "última vez|vez pasada|el otro día|ayer|semana pasada|decidimos|acordamos|hablamos|dijiste",
+    "outro dia|ontem|semana passada|mais cedo|combinamos|falamos|você disse|disseste",
+)
+
+# Answer style.
+
+STYLES = {
+    ("length", "short"): Phrase(
+        "short(?:er)?|brief(?:ly|er)?|concise(?:ly)?|succinct|terse|to the point|brevity",
+        "k[uü]rz(?:e|er|ere|en)?|knapp(?:e|en)?",
+        "courte?s?|concise?s?|brefs?|brèves?|brièvement",
+        "cort[oa]s?|breves?|concis[oa]s?|brevemente",
+        "curt[oa]s?",
+    ),
+    ("length", "detailed"): Phrase(
+        r"detail(?:ed|s)?|long(?:er)?|lengthy|thorough|in[-\s]depth|verbose|wordy",
+        "ausführlich(?:e|er|ere|en)?|lange?n?|detailliert(?:e|en)?",
+        "détaillée?s?|longue?s?",
+        "detallad[oa]s?|larg[oa]s?",
+        "detalhad[oa]s?|long[oa]s?",
+    ),
+    ("form", "bullets"): Phrase(
+        r"bullet(?:s|ed)?(?:[-\s](?:points?|lists?))?|lists?",
+        "stichpunkte?n?|aufzählung(?:en)?",
+        "(?:listes? à )?puces|listes?",
+        "viñetas|listas?",
+        "tópicos|marcadores",
+    ),
+    ("form", "prose"): Phrase(
+        "prose|paragraphs?|(?:full|whole|complete) sentences",
+        "flie(?:ß|ss)text|ganzen? sätzen?",
+        "paragraphes?",
+        "prosa|párrafos?",
+        "parágrafos?|texto corrido",
+    ),
+    ("tone", "formal"): Phrase(
+        "formal(?:ly)?|professional(?:ly)?", "förmliche?n?|formelle?n?", "formel(?:le)?s?", "formales", "formais"
+    ),
+    ("tone", "casual"): Phrase(
+        "casual(?:ly)?|informal(?:ly)?|relaxed|chatty",
+        "locker(?:e|en)?",
+        "décontractée?s?|informel(?:le)?s?",
+        "informales",
+        "informais|descontraíd[oa]s?",
+    ),
+}
+# A language that is not here is still known by its English name.
+LANGUAGE_NAMES = {
+    "English": Phrase("", "englisch", "anglais", "inglés", "inglês"),
+    "German": Phrase("", "deutsch", "allemand", "alemán", "alemão"),
+    "French": Phrase("", "französisch", "français", "francés", "francês"),
+    "Spanish": Phrase("", "spanisch", "espagnol", "español|castellano", "espanhol"),
+    "Portuguese": Phrase("", "portugiesisch", "portugais", "portugués", "português"),
+    "Italian": Phrase("", "italienisch", "italien", "italiano", "italiano"),
+}
+ANSWERS = Phrase(
+    "answers?|answered|repl(?:y|ies)|respon(?:d|ses?)|explanations?|(?:talk|speak|write)(?: to| with)? me|tone|you",
+    "antwort(?:e|en|est)?|ton|du",
+    "réponses?|répond(?:s|es|ez|re)|tu",
+    "respuestas?|respond(?:e|as?|er)|respóndeme|contesta|tono",
+    "respostas?|tom|você",
+)
+NEGATION = Phrase(
+    "not|no|never|don'?t|without|hate|dislike|avoid|stop|less|too|can't stand|rather than|instead of",
+    "nicht|keine?n?|nie|ohne|weniger|zu|statt",
+    "ne|n'|pas|jamais|sans|moins|trop|déteste",
+    "nunca|sin|menos|demasiado|odio",
+    "não|sem|odeio",
+)
+CONTRAST = Phrase("but|because|since|when|so that", "aber|sondern|weil", "mais|parce", "pero|sino|porque", "mas")
+AND = Phrase("and|or|nor", "und|oder", "et|ou|ni", "y|o", "e")
+STYLE_FILLER = Phrase(
+    "i'd|i'm|i|me|my|your|it|them|things|ones?|a|an|the|to|be|is|are|as|in|of|with|over|than|that|do|would|all|more"
+    "|very|much|really|always|usually|only|possible|prefer|like|love|want|rather|keep|kept|use|using|give|get|have"
+    "|write|written|speak|make|should|style|form|format|language|sweet|simple|clear|direct|plain|friendly|from|lots",
+    "ich|mir|mich|deine|die|einen|auf|immer|lieber|bevorzuge|mag|möchte|will|sehr|halte?|dich|als",
+    "je|j'|moi|tes|les|des|un|une|en|de|que|toujours|préfère|aime|veux|plus|très|sois",
+    "yo|tus|las|los|con|siempre|prefiero|quiero|gustan?|muy|sé",
+    "eu|suas|os|um|em|com|sempre|prefiro|quero|gosto|muito|seja",
+)
+
+# Naming a password.
+
+PASSWORD = Phrase(
+    "pass ?(?:word|phrase|code)|passwd|pwd?",
+    r"(?:wlan|wifi|admin|gäste|zugangs|master|root)?(?:passwort|kennwort)",
+    "mot de passe|mdp",
+    "contraseña|clave (?:del? (?:la )?wi-?fi|de acceso)",
+    r"senha|palavra[-\s]passe",
+)
+PIN = Phrase(
+    "pin(?: (?:code|number))?|cv[vc]|(?:door|alarm|gate|safe|lock|access|security|recovery|backup|2fa) code",
+    "geheimzahl|türcode|zugangscode",
+    "code (?:secret|d'accès)|digicode",
+    "código de (?:acceso|seguridad)",
+    "código de (?:acesso|segurança)",
+)
+KEY = Phrase(
+    r"(?:api|access|secret|private|licen[cs]e|signing|encryption|account|master)[-_\s]?key|token|secret|credentials?",
+    "(?:api-)?schlüssel",
+    "clé(?: d'api| api)?|jeton",
+    "clave(?: de api| api)?",
+    "chave(?: de api| api)?",
+)
+IS = Phrase(
+    "(?:is|was|will be|remains)(?: (?:now|still|just|always|currently))?(?: (?:set|changed|reset) to)?"
+    "|(?:has been |got )?(?:set|changed|reset) to",
+    "(?:ist|lautet|war|heißt)(?: jetzt)?",
+    "(?:c'est|est|était)(?: maintenant)?",
+    "(?:es|era)(?: ahora)?",
+    "(?:agora )?é",
+)
+OF = Phrase("for|of|to|on|at|in", "für|fürs|vom|von|zum|zur|des|im", "pour|du|de|wi-?fi", "del|para", "do|da")
+# What follows "the password is" when it says where the password is, or what it is like, and does not give it.
+POINTS_ELSEWHERE = Phrase(
+    r"\w+n't|a|an|the|in|on|at|to|of|for|with|from|by|under|inside|behind|during|after|before|per|via|not|no|never|also"
+    "|too|very|so|only|your|my|our|his|her|their|its|it|this|that|what|whatever|where|when|something|one|being|going"
+    "|about|as|like|here|there|up|out|ask|see|use|check|contact|must|should|every|each|and|or|but|if|now|still|just",
+    "im|in|beim?|auf|nicht|zu|das|der|die|eine?|mindestens",
+    "dans|sur|chez|le|la|un|une|pas|trop",
+    "en|el|una|muy|demasiado",
+    "o|uma|muito",
+)
+DESCRIBES = Phrase(
+    r"\w{2,}(?:ed|ly)|same|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|long|short|longer|shorter|old|new|empty"
+    "|blank|none|null|true|false|kept|sent|set|reset|written|known|unknown|hidden|given|shown|taken|stolen|lost|due"
+    "|forgotten|broken|mandatory|optional|necessary|different|unique|private|confidential|available|case(?:-sensitive)?"
+    "|good|bad|fine|ok|okay|safe|secure|insecure|easy|hard|enough|missing|expiring|changing|working|failing|pending"
+    "|temporary|minimum|min|max|string|str|always",
+    r"ge\w+t|falsch|abgelaufen|geheim|sicher|erforderlich",
+    "expiré|obligatoire|requis|faux|stocké|changé|affiché",
+    "obligatoria|incorrecta|segura|necesaria|privada|distinta",
+    r"obrigatória|\w{3,}ada",
+)

@@ -1,0 +1,212 @@
+"""Reads a message with the table of phrases: what the person asks of Bob's memory, with no model call."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bob.memory import phrases
+from bob.memory.phrases import compiled, fold
+from bob.workspace.style import LANGUAGES
+
+ScopeName = Literal["private", "channel", "workspace"]
+
+_MENTION = r"<@\w{1,30}(?:\|[^>]{0,80})?>|@bob\b"
+_DECORATION = compiled(rf"{_MENTION}|:[\w+'-]{{1,40}}:")
+_PAUSE = r"[\s,.:;!¡()—–-]"
+_SCOPE = (
+    f"(?:(?P<private>{phrases.FOR_ME.pattern})|(?P<channel>{phrases.FOR_CHANNEL.pattern})"
+    f"|(?P<workspace>{phrases.FOR_EVERYONE.pattern}))"
+)
+_NAME = r"(?:\s++[\w'-]++){1,3}?"
+# A closed list, as any other opening may be a task of its own: "draft the mail, and remember they pay late".
+_OPENING = compiled(
+    rf"(?:{_PAUSE}|[*_]|{_DECORATION.pattern}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}|{_SCOPE}"
+    rf"|(?P<polite>{phrases.COULD_YOU.pattern})|{phrases.INTRODUCTION.pattern}{_NAME}[,.:;!]|\w++\s++here[,.:;!])*+"
+    rf"{phrases.REMEMBER.pattern}[*_]?"
+)
+_ASIDE = rf"(?:{_PAUSE}|{phrases.PLEASE.pattern}|bob(?=\s*+(?:[,.:!]|$)))*+"
+_POINTER = compiled(
+    rf"{_ASIDE}{phrases.THIS.pattern}"
+    rf"(?=[ \t]*+(?:[\n,.:;!?(—–]|-\s|$|{phrases.PLEASE.pattern}|{phrases.FOR_ME.pattern}"
+    rf"|{_SCOPE}\s*+(?:[,.:;!?—–-]|$)))"
+)
+_LEADING_SCOPE = compiled(rf"{_ASIDE}{_SCOPE}(?!\s++{phrases.TIES_TO_LAST.pattern})")
+_THAT = compiled(rf"{_ASIDE}{phrases.THAT.pattern}(?!')")
+_GAP = compiled(rf"(?:[\s,:;!—–]|(?<!\n)[.)-](?!\w)|{phrases.PLEASE.pattern}(?=\s*+(?:[,.:!?]|$)))*+")
+_CLOSING_SCOPE = compiled(rf"(?:(?:and\s++)?(?:remember|save|keep)\s++(?:this|that|it)\s++)?{_SCOPE}[\s.!)]*+$")
+_CLOSING_COURTESY = compiled(
+    rf"(?:{phrases.PLEASE.pattern}|(?<=[,.!]\s){phrases.THANKS.pattern})(?:,?\s++bob)?[\s.!]*+$"
+)
+_TIED = compiled(rf"{phrases.TIES_TO_NEXT.pattern}\s*+$")
+_NOT_A_STATEMENT = compiled(rf"\s*+{phrases.NOT_A_STATEMENT.pattern}")
+_PREFERENCE = compiled(phrases.I_PREFER.pattern)
+_QUESTION_MARK = re.compile(r"\?+(?=\s|$)")
+_SENTENCE_END = re.compile(r"[.!](?=\s)|\n")
+_REACH = 80  # How far from the end, or back from a phrase, its context can lie.
+
+_OPT_OUT = compiled(phrases.OPT_OUT.pattern)
+_SUBJECT = compiled(rf"{phrases.SUBJECT.pattern}(?:[ \t]++{phrases.ADVERB.pattern}){{0,3}}[ \t]++$")
+_NEEDS_NO_SUBJECT = compiled("off|you|to|forget")
+_OPT_OUT_FILLER = compiled(
+    "|".join(p.pattern for p in (phrases.THIS, phrases.PLEASE, phrases.THANKS, phrases.ACKNOWLEDGEMENT))
+    + f"|{phrases.LEAD_IN.pattern}|{phrases.COULD_YOU.pattern}|"
+    + phrases.words("sorry|oops|wait|is|was|s|all|of|keep|can|could|conversation|chat|what|i|said|told|you|last|bit")
+)
+_THANKS = compiled(phrases.THANKS.pattern)
+_COURTESY = compiled(f"{phrases.THANKS.pattern}|{phrases.ACKNOWLEDGEMENT.pattern}")
+_SMALL_TALK = compiled(
+    "|".join([phrases.words("no (?:problem|worries)"), _COURTESY.pattern, phrases.SMALL_TALK.pattern])
+)
+_LIST_REQUEST = compiled(phrases.WHAT_DO_YOU_REMEMBER.pattern)
+_POLITENESS = compiled(f"{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
+_THE_PAST = compiled(phrases.THE_PAST.pattern)
+_LETTER = re.compile(r"[^\W_]")
+
+
+@dataclass(frozen=True)
+class RememberRequest:
+    text: str
+    """The statement in the person's words. Empty for a bare "remember this"."""
+    scope: ScopeName | None = None
+    preference: bool = False
+    rest: str = ""
+    """A question that follows the statement in the same message, and still wants its answer."""
+
+
+def remember_request(text: str) -> RememberRequest | None:
+    folded = fold(text)
+    opening = _OPENING.match(folded)
+    if not opening or opts_out(text) or _NOT_A_STATEMENT.match(folded, opening.end()):
+        return None
+    scope, position = _scope_of(opening), opening.end()
+    pointer = _POINTER.match(folded, position)
+    position = pointer.end() if pointer else position
+    if leading := _LEADING_SCOPE.match(folded, position):
+        scope, position = _scope_of(leading), leading.end()
+    that = None if pointer else _THAT.match(folded, position)
+    position = that.end() if that else position
+    gap = _GAP.match(folded, position)
+    statement, rest = _split_off_question(text[gap.end() if gap else position :])
+    if rest and not statement:
+        if not (opening["polite"] and (that or pointer or leading)):
+            return None
+        statement, rest = (part.strip() for part in rest.split("?", 1))
+    statement, closing_scope = _without_closing(statement)
+    return RememberRequest(statement, scope or closing_scope, bool(_PREFERENCE.match(fold(statement))), rest)
+
+
+def _scope_of(match: re.Match[str]) -> ScopeName | None:
+    narrowest_first: tuple[ScopeName, ...] = ("private", "channel", "workspace")
+    return next((name for name in narrowest_first if match[name]), None)
+
+
+def _split_off_question(text: str) -> tuple[str, str]:
+    mark = _QUESTION_MARK.search(text)
+    if not mark:
+        return text.strip(), ""
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, mark.start())), default=0)
+    return text[:start].strip(), text[start:].strip()
+
+
+def _without_closing(statement: str) -> tuple[str, ScopeName | None]:
+    statement = _without_courtesy(statement)
+    closing = _CLOSING_SCOPE.search(fold(statement), max(0, len(statement) - _REACH))
+    if not closing:
+        return statement, None
+    before = statement[: closing.start()].rstrip(" \t")
+    set_apart = not before or before[-1] in ",.;:!(—–-\n"
+    # Without a pause the phrase may belong to the fact, so it is trusted only to narrow who sees the note.
+    if set_apart or not (closing["workspace"] or _TIED.search(fold(before[-_REACH:]))):
+        return _without_courtesy(before.rstrip(" \n,;:(—–-")), _scope_of(closing)
+    return statement, None
+
+
+def _without_courtesy(statement: str) -> str:
+    courtesy = _CLOSING_COURTESY.search(fold(statement), max(0, len(statement) - _REACH))
+    return statement[: courtesy.start()].rstrip(" \n,") if courtesy else statement
+
+
+def opts_out(text: str) -> bool:
+    folded = fold(text)
+    return any(
+        _NEEDS_NO_SUBJECT.match(found[0]) or not _SUBJECT.search(folded, max(0, found.start() - _REACH), found.start())
+        for found in _OPT_OUT.finditer(folded)
+    )
+
+
+def is_only_opt_out(text: str) -> bool:
+    """An opt-out with nothing else in the message, which therefore points back at what came before."""
+    return opts_out(text) and _holds_only(text, _OPT_OUT, _OPT_OUT_FILLER)
+
+
+def is_thanks(text: str) -> bool:
+    return "?" not in text and bool(_THANKS.search(fold(text))) and _holds_only(text, _COURTESY)
+
+
+def is_small_talk(text: str) -> bool:
+    return _holds_only(text, _SMALL_TALK)
+
+
+def asks_what_bob_remembers(text: str) -> bool:
+    return bool(_LIST_REQUEST.search(fold(text))) and _holds_only(text, _LIST_REQUEST, _POLITENESS)
+
+
+def refers_to_past(text: str) -> bool:
+    return bool(_THE_PAST.search(fold(text)))
+
+
+def _holds_only(text: str, *patterns: re.Pattern[str]) -> bool:
+    left = _DECORATION.sub(" ", fold(text)).strip()
+    for pattern in patterns:
+        left = pattern.sub(" ", left)
+    return not _LETTER.search(left)
+
+
+_STYLES = [(key, phrase.pattern) for key, phrase in phrases.STYLES.items()] + [
+    (("language", name), phrases.words("|".join(filter(None, [name, *phrases.LANGUAGE_NAMES.get(name, ())]))))
+    for name in LANGUAGES
+]
+_OPPOSITES = {a: b for a in phrases.STYLES for b in phrases.STYLES if a[0] == b[0] and a != b}
+_STYLE_WORD = compiled(
+    "|".join(f"(?P<style{number}>{pattern})" for number, (_, pattern) in enumerate(_STYLES))
+    + rf"|(?P<negation>{phrases.NEGATION.pattern})|(?P<answers>{phrases.ANSWERS.pattern})"
+    + rf"|(?P<stop>[,.;:!\n]|{phrases.CONTRAST.pattern})|(?P<also>{phrases.AND.pattern})"
+    + rf"|(?P<filler>{phrases.STYLE_FILLER.pattern}|{_POLITENESS.pattern})|(?P<other>\w+)"
+)
+
+
+def answer_style(text: str) -> dict[str, str]:
+    """The closed values that a preference about Bob's answers sets. A wish about anything else sets none."""
+    clauses = list(_clauses(text))
+    about_answers = all("other" not in kinds for kinds, _ in clauses)
+    wanted: dict[str, str] = {}
+    implied: dict[str, str] = {}
+    for kinds, negated in clauses:
+        about_answers = "other" not in kinds and (about_answers or "answers" in kinds)
+        for kind in kinds if about_answers else ():
+            negated = negated or kind == "negation"
+            if not kind.startswith("style"):
+                continue
+            style = _STYLES[int(kind.removeprefix("style"))][0]
+            if not negated:
+                wanted.setdefault(*style)
+            elif style in _OPPOSITES:
+                implied.setdefault(*_OPPOSITES[style])
+    return implied | wanted
+
+
+def _clauses(text: str) -> Iterator[tuple[list[str], bool]]:
+    """The kinds of word in each clause, and whether a negation covers it from its start."""
+    kinds: list[str] = []
+    carried = False
+    for word in _STYLE_WORD.finditer(fold(text) + "."):
+        kind = word.lastgroup or "other"
+        if kind not in ("stop", "also"):
+            kinds.append(kind)
+            continue
+        # "Not long or formal" carries over, "not long, and use bullets" does not, and German negates at the end.
+        carried = carried and kinds[:1] != ["filler"]
+        yield kinds, carried or kinds[-1:] == ["negation"]
+        carried = kind == "also" and (carried or "negation" in kinds)
+        kinds = []
