@@ -11,18 +11,16 @@ from .api.endpoint import REJECTIONS, Endpoint
 from .api.faults import Fault, Hold
 from .api.methods import METHODS
 from .errors import SandboxError
-from .interacting import Interacting
 from .markup import Json
-from .membership import Membership
 from .model import Call, Message
+from .page import Page, Stage
 from .sockets import Envelope
-from .talking import Talking
 
 HOST = "127.0.0.1"
 REQUEST_BYTES = 4_000_000
 
 
-class Sandbox(Talking, Interacting, Membership):
+class Sandbox(Stage):
     def __init__(
         self,
         manifest: Json,
@@ -47,6 +45,7 @@ class Sandbox(Talking, Interacting, Membership):
         app.router.add_route("*", "/api/{method}", self._endpoint.serve_method)
         app.router.add_post("/respond/{key}", self._endpoint.serve_response_url)
         app.router.add_get("/link", self.sockets.serve)
+        app.add_routes(Page(self).routes())
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:

@@ -62,8 +62,7 @@ class Workspace:
         self.sockets = SocketMode(self.changed)
         self.last_envelope: Envelope | None = None
         """The last one that a person caused. Echoes of the app's own posts do not count."""
-        self.revision = 0
-        self._change = asyncio.Event()
+        self.next_change = asyncio.Event()
         self._last_microsecond = 0
         self._serials = {"U": count(1), "C": count(1)}
         self.bot = self.add_person(self.features.get("bot_user", {}).get("display_name", "Bot"), "bot", id=BOT_USER_ID)
@@ -130,16 +129,15 @@ class Workspace:
         return self.homes.get(person)
 
     def changed(self) -> None:
-        self.revision += 1
-        self._change.set()
-        self._change = asyncio.Event()
+        self.next_change.set()
+        self.next_change = asyncio.Event()
 
     async def until(self, predicate: Callable[[], T | None], timeout: float = 5) -> T:  # noqa: ASYNC109
         """Wait for the predicate to give something true, and return that. It is tried on each change in Slack."""
         try:
             async with asyncio.timeout(timeout):
                 while not (result := predicate()):
-                    await self._change.wait()
+                    await self.next_change.wait()
         except TimeoutError:
             recent = "".join(f"\n  {call.method} {call.error or 'ok'} {call.detail}" for call in self.calls[-8:])
             raise TimeoutError(f"Still not true after {timeout} seconds. The last calls:{recent}") from None

@@ -101,6 +101,7 @@ async def test_reactions(slack, client, ana, general):
     assert message.reactions == []
 
 
+@pytest.mark.filterwarnings("ignore:assistant.threads.setStatus is deprecated")
 async def test_thread_status_ends_with_the_reply(slack, client, ana, general):
     ts = (await slack.say(ana, general, "hi")).ts
     await client.assistant_threads_setStatus(channel_id=general.id, thread_ts=ts, status="is thinking")

@@ -26,4 +26,5 @@ def test_manifest_has_a_scope_for_each_event(test_data, manifest):
     scopes = set(manifest["oauth_config"]["scopes"]["bot"])
     for event in manifest["settings"]["event_subscriptions"]["bot_events"]:
         needed = json.loads((test_data / "slack-api-ref" / "events" / f"{event}.json").read_text()).get("scopes")
-        assert not needed or scopes & set(needed), event
+        # The reference spells one scope with a full stop.
+        assert not needed or scopes & {scope.replace(".", ":") for scope in needed}, event
