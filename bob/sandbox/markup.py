@@ -13,6 +13,7 @@ BROADCASTS = ("channel", "here", "everyone")
 URL = r"https?://[^\s<>|`]*[^\s<>|`.,;:!?)'\"*_~]"
 STYLES = {"`": "code", "*": "bold", "_": "italic", "~": "strike"}
 _STYLED = r"`[^`\n]+`|(?<!\w)(?:\*[^*\n]+\*|_[^_\n]+_|~[^~\n]+~)(?!\w)"
+_EMOJI = r"(?<!\S):[a-z0-9_+-]+:"
 _TOKEN = re.compile(r"<((?:[@#!]|https?://|mailto:)[^<>|]*)(?:\|([^<>]*))?>")
 _PING = re.compile(r"<(?:@([UW]\w+)|!(channel|here|everyone|subteam\^\w+))(?:\|[^<>]*)?>")
 _BARE_PING = re.compile(r"(?<!\w)@(channel|here|everyone)\b")
@@ -47,7 +48,8 @@ class Typing:
     def __init__(self, names: Names) -> None:
         self._ids = {name: key for key, name in names.items()} | {f"@{word}": word for word in BROADCASTS}
         longest_first = "|".join(map(re.escape, sorted(self._ids, key=len, reverse=True)))
-        self._pieces = re.compile(rf"(?P<url>{URL})|(?<!\w)(?P<name>{longest_first})(?![\w-])|(?P<styled>{_STYLED})")
+        name = rf"(?<!\w)(?P<name>{longest_first})(?![\w-])"
+        self._pieces = re.compile(rf"(?P<url>{URL})|{name}|(?P<styled>{_STYLED})|(?P<emoji>{_EMOJI})")
 
     def text(self, typed: str, *, labelled: bool = False) -> str:
         """Slash commands get labelled mentions, such as <@U1|ana>."""
@@ -97,6 +99,8 @@ class Typing:
                 yield from self._elements(piece[1:-1], style | {STYLES[piece[0]]: True})
             elif kind == "url":
                 yield {"type": "link", "url": piece, **styled}
+            elif kind == "emoji":
+                yield {"type": "emoji", "name": piece[1:-1]}
             elif kind != "name":
                 yield {"type": "text", "text": piece, **styled}
             elif (key := self._ids[piece]) in BROADCASTS:

@@ -185,7 +185,7 @@ async def test_modals_stack_show_errors_and_keep_what_was_typed(page, slack, cli
     assert saved == [("Net 45", "workspace")]
 
     await button(page, "Delete").click()
-    await button(page.get_by_role("alertdialog"), "Cancel").click()
+    await button(page.get_by_role("alertdialog"), "No").click()
     await button(page, "Delete").click()
     await button(page.get_by_role("alertdialog"), "Delete").click()
     await expect(page.get_by_role("article")).to_contain_text("Deleted.")

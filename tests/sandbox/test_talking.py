@@ -43,10 +43,11 @@ async def test_no_event_without_membership_or_subscription(slack, ana, raj, gene
 
 
 async def test_typed_text_is_escaped_and_tokenised(slack, ana, raj, general):
-    typed = "@Raj Patel: R&D <!channel> #general, @Bobby `@Bob` https://a.example/?a=1&b=2."
+    typed = "@Raj Patel: R&D <!channel> #general, :tada: @Bobby `@Bob` https://a.example/?a=1&b=2."
     message = await slack.say(ana, general, typed)
     assert message.text == (
-        f"<@{raj.id}>: R&amp;D &lt;!channel&gt; <#{general.id}|general>, @Bobby `@Bob` <https://a.example/?a=1&amp;b=2>."
+        f"<@{raj.id}>: R&amp;D &lt;!channel&gt; <#{general.id}|general>, "
+        ":tada: @Bobby `@Bob` <https://a.example/?a=1&amp;b=2>."
     )
     assert message.visible_text == typed.replace("`", "")
     assert message.pings == [raj.id]

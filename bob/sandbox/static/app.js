@@ -10,7 +10,10 @@ import { drawSidebar } from "./sidebar.js";
 import { act, activePeople, bot, channel, go, me, place, start, state } from "./store.js";
 
 const [composer, replier] = [new Composer("Message"), new Composer("Reply")];
-byId("thread-heading").append(h("h2", null, "Thread"), iconButton("close", "Close thread", () => go({ thread: null })));
+byId("thread-heading").append(
+  h("h2", null, "Thread"),
+  iconButton("close", "Close thread", () => go({ thread: null })),
+);
 start(draw);
 
 function draw() {
@@ -56,7 +59,8 @@ function heading(here) {
   const outsiders = here.shared ? "external" : here.members.some((id) => state.people[id].role === "guest") && "guest";
   const note = { external: "Shared with another organisation", guest: "Has a guest" }[outsiders];
   const faces = here.members.slice(0, 5).map((id) => avatar(state.people[id], id === state.bot));
-  const members = () => h("button.members", { "aria-label": "Members", onclick: editMembers }, faces, String(here.members.length));
+  const members = () =>
+    h("button.members", { "aria-label": "Members", onclick: editMembers }, faces, String(here.members.length));
   return [
     ["title", [title, here.kind], () => h("h1", null, icon(place.home ? "home" : here.kind), title)],
     note && ["note", note, () => h(`span.badge.${outsiders}`, null, note)],
@@ -67,9 +71,22 @@ function heading(here) {
 function editMembers() {
   const here = channel();
   const row = (person) => {
-    const onchange = ({ target }) => act("set-member", { channel: here.id, member: person.id, present: target.checked });
-    const tick = h("input", { type: "checkbox", "aria-label": person.name, checked: here.members.includes(person.id), onchange });
-    return h("label.member", null, tick, avatar(person, person.id === state.bot), h("span.name", null, person.name), badge(person.role));
+    const onchange = ({ target }) =>
+      act("set-member", { channel: here.id, member: person.id, present: target.checked });
+    const tick = h("input", {
+      type: "checkbox",
+      "aria-label": person.name,
+      checked: here.members.includes(person.id),
+      onchange,
+    });
+    return h(
+      "label.member",
+      null,
+      tick,
+      avatar(person, person.id === state.bot),
+      h("span.name", null, person.name),
+      badge(person.role),
+    );
   };
   ask({ title: `Who is in ${here.title}`, body: [bot(), ...activePeople()].map(row), yes: "Done", no: null });
 }
@@ -85,7 +102,13 @@ function tips() {
     return h("button.sample", { title: "Put this in the message box", onclick }, text);
   };
   const tip = (text) =>
-    /^[@/][^`]*$/.test(text) ? sample(text) : text.split("`").map((piece, index) => (index % 2 ? sample(piece) : piece));
-  const list = h("ol", null, state.suggestions.map((text) => h("li", null, tip(text))));
+    /^[@/][^`]*$/.test(text)
+      ? sample(text)
+      : text.split("`").map((piece, index) => (index % 2 ? sample(piece) : piece));
+  const list = h(
+    "ol",
+    null,
+    state.suggestions.map((text) => h("li", null, tip(text))),
+  );
   return h("div", null, h("h2", null, "Things to try"), list);
 }

@@ -7,7 +7,12 @@ import { markdown, plain, richText, table, textObject } from "./text.js";
 // The page loads nothing from the network, so an image stands as its description.
 const image = (element) => h("span.picture", { role: "img", "aria-label": element.alt_text }, element.alt_text);
 const element = (one, block, surface) => (one.type === "image" ? image(one) : control(one, block, surface));
-const row = (block, surface) => h("div.actions", null, block.elements.map((one) => element(one, block, surface)));
+const row = (block, surface) =>
+  h(
+    "div.actions",
+    null,
+    block.elements.map((one) => element(one, block, surface)),
+  );
 
 const DRAW = {
   header: (block) => h("h3", null, plain(block.text)),
@@ -17,13 +22,23 @@ const DRAW = {
   image,
   actions: row,
   context_actions: row,
-  context: (block) => h("div.context", null, block.elements.map((one) => (one.type === "image" ? image(one) : textObject(one)))),
+  context: (block) =>
+    h(
+      "div.context",
+      null,
+      block.elements.map((one) => (one.type === "image" ? image(one) : textObject(one))),
+    ),
   table: (block) => table(block.rows.map((cells) => cells.map((cell) => cell.text ?? richText(cell)))),
   section: (block, surface) =>
     h(
       "div.section",
       null,
-      h("div", null, block.text && textObject(block.text), block.fields && h("div.fields", null, block.fields.map(textObject))),
+      h(
+        "div",
+        null,
+        block.text && textObject(block.text),
+        block.fields && h("div.fields", null, block.fields.map(textObject)),
+      ),
       block.accessory && element(block.accessory, block, surface),
     ),
   input: (block, surface) => {

@@ -11,7 +11,11 @@ export class Composer {
   #chosen = 0;
 
   constructor(name) {
-    const listeners = { oninput: () => this.#offer(), onkeydown: (event) => this.#onKey(event), onblur: () => this.#show([]) };
+    const listeners = {
+      oninput: () => this.#offer(),
+      onkeydown: (event) => this.#onKey(event),
+      onblur: () => this.#show([]),
+    };
     this.box = h("textarea", { rows: 1, "aria-label": name, ...listeners });
     this.list = h("div.offers", { role: "listbox", "aria-label": "Completions", hidden: true });
     const mention = iconButton("at", "Mention the app", () => this.fill(`@${bot().name} ${this.box.value}`));
@@ -57,7 +61,9 @@ export class Composer {
     const all = [
       ...(state.features.slash_commands ?? []).map((one) => [one.command, one.usage_hint ?? one.description]),
       ...[bot(), ...activePeople()].map((one) => [`@${one.name}`, one.role === "bot" ? "app" : one.role]),
-      ...state.channels.filter((one) => ["public", "private"].includes(one.kind)).map((one) => [`#${one.title}`, one.kind]),
+      ...state.channels
+        .filter((one) => ["public", "private"].includes(one.kind))
+        .map((one) => [`#${one.title}`, one.kind]),
     ];
     // Once a name is complete, Enter sends.
     const open = word && !all.some(([name]) => name === word);

@@ -7,7 +7,8 @@ import { link, plain, textObject } from "./text.js";
 
 // What has been entered in input blocks, so that an update from the app cannot wipe it.
 const drafts = new Map();
-const keyOf = (surface, block, element) => JSON.stringify([surface.id ?? surface.ts, block.block_id, element.action_id]);
+const keyOf = (surface, block, element) =>
+  JSON.stringify([surface.id ?? surface.ts, block.block_id, element.action_id]);
 
 export function enteredValues(view) {
   const inputs = view.blocks.filter((block) => block.type === "input" && drafts.has(keyOf(view, block, block.element)));
@@ -16,7 +17,11 @@ export function enteredValues(view) {
 
 export function control(element, block, surface) {
   const key = keyOf(surface, block, element);
-  const target = { ...(surface.id ? { view: surface.id } : { ts: surface.ts }), block_id: block.block_id, action_id: element.action_id };
+  const target = {
+    ...(surface.id ? { view: surface.id } : { ts: surface.ts }),
+    block_id: block.block_id,
+    action_id: element.action_id,
+  };
   const keep = (value) => block.type === "input" && drafts.set(key, value);
   const use = async (value) => {
     if (element.confirm && !(await confirmed(element.confirm))) return;
@@ -65,7 +70,11 @@ function overflow(element, { use }) {
 function feedback(element, { use }) {
   const thumb = (choice, picture) => {
     const label = plain(choice.text);
-    return h("button.icon", { type: "button", "aria-label": label, title: label, onclick: () => use(choice.value) }, picture);
+    return h(
+      "button.icon",
+      { type: "button", "aria-label": label, title: label, onclick: () => use(choice.value) },
+      picture,
+    );
   };
   return [thumb(element.positive_button, "👍"), thumb(element.negative_button, "👎")];
 }
@@ -114,7 +123,13 @@ function ticks(element, { use, value, attributes }) {
   return node;
 }
 
-const FIELD_TYPES = { datepicker: "date", timepicker: "time", number_input: "number", email_text_input: "email", url_text_input: "url" };
+const FIELD_TYPES = {
+  datepicker: "date",
+  timepicker: "time",
+  number_input: "number",
+  email_text_input: "email",
+  url_text_input: "url",
+};
 
 function field(element, { use, keep, value, attributes, dispatches }) {
   const type = FIELD_TYPES[element.type];

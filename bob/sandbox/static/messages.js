@@ -19,7 +19,12 @@ export function drawChannel(list) {
     const day = dayOf(message);
     if (day !== lastDay) parts.push([`day ${message.ts}`, day, () => h("div.divider", null, day)]);
     lastDay = day;
-    parts.push(part(message, (replies.get(message.ts) ?? []).map(({ user, bot_id, username }) => ({ user, bot_id, username }))));
+    parts.push(
+      part(
+        message,
+        (replies.get(message.ts) ?? []).map(({ user, bot_id, username }) => ({ user, bot_id, username })),
+      ),
+    );
   }
   keepingBottom(list, `${state.me}/${state.channel}`, [...parts, status("")]);
 }
@@ -53,7 +58,11 @@ function welcome() {
 function status(ts) {
   const words = state.statuses[ts];
   if (!words || ["active", "suspended", "closed"].includes(words)) return null;
-  return ["status", words, () => h("div.status", null, `${bot().name} ${words === "processing" ? "is working…" : words}`)];
+  return [
+    "status",
+    words,
+    () => h("div.status", null, `${bot().name} ${words === "processing" ? "is working…" : words}`),
+  ];
 }
 
 const replyCount = (replies) => `${replies.length} ${replies.length === 1 ? "reply" : "replies"}`;
@@ -68,7 +77,10 @@ function drawMessage(message, replies) {
   const quiet = message.subtype === "tombstone" || message.subtype?.startsWith("channel_");
   return h(
     "article.message",
-    { "aria-label": `Message from ${person.name}`, class: [message.ephemeral && "ephemeral", quiet && "quiet"].filter(Boolean).join(" ") },
+    {
+      "aria-label": `Message from ${person.name}`,
+      class: [message.ephemeral && "ephemeral", quiet && "quiet"].filter(Boolean).join(" "),
+    },
     face(message),
     h(
       "div.content",
@@ -83,7 +95,9 @@ function drawMessage(message, replies) {
         message.ephemeral && h("span.private", null, icon("eye"), "Only visible to you"),
       ),
       h("div.blocks", { "aria-busy": message.streaming && "true" }, body(message)),
-      message.reactions.map((name) => h("span.reaction", { role: "img", "aria-label": `${name} reaction` }, emoji(name), " 1")),
+      message.reactions.map((name) =>
+        h("span.reaction", { role: "img", "aria-label": `${name} reaction` }, emoji(name), " 1"),
+      ),
       replies?.length && h("button.replies", { onclick: openThread }, repliers.map(face), replyCount(replies)),
     ),
     !message.ephemeral && !quiet && tools(message, replies && openThread),
@@ -93,7 +107,13 @@ function drawMessage(message, replies) {
 function body(message) {
   const blocks = (list) => list?.map((block) => drawBlock(block, message));
   const attached = (one) =>
-    h("blockquote", null, h("strong", null, one.title ?? one.author_name), one.text && mrkdwn(one.text), blocks(one.blocks));
+    h(
+      "blockquote",
+      null,
+      h("strong", null, one.title ?? one.author_name),
+      one.text && mrkdwn(one.text),
+      blocks(one.blocks),
+    );
   return [
     message.blocks?.length ? blocks(message.blocks) : mrkdwn(message.text),
     message.attachments?.map(attached),
@@ -103,9 +123,12 @@ function body(message) {
 
 function tools(message, openThread) {
   const { ts } = message;
-  const shortcuts = (state.features.shortcuts ?? []).filter((one) => one.type === "message" && me().role !== "external");
+  const shortcuts = (state.features.shortcuts ?? []).filter(
+    (one) => one.type === "message" && me().role !== "external",
+  );
   const items = shortcuts.map(({ name, callback_id }) => [name, () => act("shortcut", { ts, callback_id })]);
-  if (message.user === state.me) items.push(["Edit message", () => edit(message)], ["Delete message", () => remove(ts)]);
+  if (message.user === state.me)
+    items.push(["Edit message", () => edit(message)], ["Delete message", () => remove(ts)]);
   return h(
     "div.tools",
     null,
@@ -122,6 +145,12 @@ async function edit({ ts, typed }) {
 }
 
 async function remove(ts) {
-  const question = { role: "alertdialog", title: "Delete message", body: "This cannot be undone.", yes: "Delete", danger: true };
+  const question = {
+    role: "alertdialog",
+    title: "Delete message",
+    body: "This cannot be undone.",
+    yes: "Delete",
+    danger: true,
+  };
   if (await ask(question)) act("delete", { ts });
 }

@@ -22,7 +22,9 @@ export function menu(anchor, items) {
     node.hidePopover();
     run();
   };
-  const buttons = items.map(([label, run]) => h("button", { type: "button", role: "menuitem", onclick: choose(run) }, label));
+  const buttons = items.map(([label, run]) =>
+    h("button", { type: "button", role: "menuitem", onclick: choose(run) }, label),
+  );
   const onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;

@@ -15,7 +15,13 @@ export function drawSidebar(sidebar) {
   const isChannel = (one) => ["public", "private"].includes(one.kind);
   const [channels, direct] = [rows.filter(isChannel), rows.filter((one) => !isChannel(one) && !isAppDm(one))];
   const app = rows.find(isAppDm);
-  const time = formatTime(state.now, { weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  const time = formatTime(state.now, {
+    weekday: "short",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
   sync(sidebar, [
     ["brand", state.connected, brand],
     ["people", [state.me, activePeople()], people],
@@ -64,7 +70,13 @@ function channelRow(one) {
   };
   return h(
     "button.row",
-    { "aria-label": one.title, "aria-current": one.current && "page", class: one.unread && "unread", "data-focus": one.id, onclick },
+    {
+      "aria-label": one.title,
+      "aria-current": one.current && "page",
+      class: one.unread && "unread",
+      "data-focus": one.id,
+      onclick,
+    },
     icon(one.kind),
     h("span.name", null, one.title),
     one.shared && h("span.badge.external", null, "shared"),
@@ -82,7 +94,10 @@ function homeRow(app) {
 
 function clock(time) {
   const step = (label) => h("button", { "data-focus": label, onclick: () => act("advance", { step: label }) }, label);
-  const node = group("Move the clock on", [h("time", null, icon("clock"), time), h("div.steps", null, state.clock_steps.map(step))]);
+  const node = group("Move the clock on", [
+    h("time", null, icon("clock"), time),
+    h("div.steps", null, state.clock_steps.map(step)),
+  ]);
   node.className = "clock";
   return node;
 }

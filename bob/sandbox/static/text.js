@@ -101,11 +101,22 @@ export function mrkdwn(text) {
       h(quoted ? "blockquote" : "div", null, mrkdwnInline(unquoted(lines))),
     );
   const parts = text.split(/```([^]+?)```/);
-  return h("div.text", null, parts.map((part, index) => (index % 2 ? h("pre", null, decoded(trimmed(part))) : prose(part))));
+  return h(
+    "div.text",
+    null,
+    parts.map((part, index) => (index % 2 ? h("pre", null, decoded(trimmed(part))) : prose(part))),
+  );
 }
 
 const ITEM = /^( *)(?:[-*+•]|(\d+)[.)]) +/;
-const LINE_KINDS = { blank: /^\s*$/, heading: /^#{1,6} /, rule: /^(-{3,}|\*{3,})$/, quote: QUOTE, list: ITEM, table: /^\|/ };
+const LINE_KINDS = {
+  blank: /^\s*$/,
+  heading: /^#{1,6} /,
+  rule: /^(-{3,}|\*{3,})$/,
+  quote: QUOTE,
+  list: ITEM,
+  table: /^\|/,
+};
 
 const PARAGRAPHS = {
   blank: () => null,
@@ -118,10 +129,25 @@ const PARAGRAPHS = {
   prose: (lines) => h("p", null, markdownInline(lines.join("\n"))),
 };
 
-const cells = (line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/).map((cell) => cell.trim());
+const cells = (line) =>
+  line
+    .trim()
+    .replace(/^\||\|$/g, "")
+    .split(/(?<!\\)\|/)
+    .map((cell) => cell.trim());
 
 export const table = (rows) =>
-  h("table", null, rows.map((row, index) => h("tr", null, row.map((cell) => h(index ? "td" : "th", null, cell)))));
+  h(
+    "table",
+    null,
+    rows.map((row, index) =>
+      h(
+        "tr",
+        null,
+        row.map((cell) => h(index ? "td" : "th", null, cell)),
+      ),
+    ),
+  );
 
 function list(items) {
   const groups = [];
@@ -139,15 +165,28 @@ export function markdown(text) {
   const prose = (part) => runs(part.split("\n"), kindOf).map(([kind, lines]) => PARAGRAPHS[kind](lines));
   // A fence that is still open, as it is in the middle of a stream, runs to the end.
   const parts = text.split(/^ *```[^`\n]*$/m);
-  return h("div.text.markdown", null, parts.map((part, index) => (index % 2 ? h("pre", null, decoded(trimmed(part))) : prose(part))));
+  return h(
+    "div.text.markdown",
+    null,
+    parts.map((part, index) => (index % 2 ? h("pre", null, decoded(trimmed(part))) : prose(part))),
+  );
 }
 
-const RICH_TAGS = { rich_text: "div.text", rich_text_section: "div", rich_text_quote: "blockquote", rich_text_preformatted: "pre" };
+const RICH_TAGS = {
+  rich_text: "div.text",
+  rich_text_section: "div",
+  rich_text_quote: "blockquote",
+  rich_text_preformatted: "pre",
+};
 const RICH_STYLES = { bold: "strong", italic: "em", strike: "s", code: "code" };
 
 export function richText(node) {
   if (node.type === "rich_text_list") {
-    return h(node.style === "ordered" ? "ol" : "ul", null, node.elements.map((item) => h("li", null, richText(item))));
+    return h(
+      node.style === "ordered" ? "ol" : "ul",
+      null,
+      node.elements.map((item) => h("li", null, richText(item))),
+    );
   }
   if (node.type in RICH_TAGS) return h(RICH_TAGS[node.type], null, node.elements.map(richText));
   const styles = Object.keys(RICH_STYLES).filter((style) => node.style?.[style]);
@@ -163,4 +202,5 @@ function richLeaf(node) {
 }
 
 export const plain = (object) => object && (object.emoji === false ? object.text : withEmoji(object.text));
-export const textObject = (object) => (object.type === "mrkdwn" ? mrkdwn(object.text) : h("div.text", null, plain(object)));
+export const textObject = (object) =>
+  object.type === "mrkdwn" ? mrkdwn(object.text) : h("div.text", null, plain(object));
