@@ -1,0 +1,1 @@
+"""Finding what Bob knows: embeddings, the index and ranking."""

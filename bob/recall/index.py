@@ -1,0 +1,118 @@
+"""The shelves of every scope, kept in step with the database by its revisions."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bob.db.engine import Database, Session
+from bob.db.tables.memory import Kind
+from bob.memory import feed
+from bob.recall.postings import Reader
+from bob.recall.shelf import Label, Shelf
+from bob.workspace.audience import Audience
+
+_ITEMS_AT_ONCE = 4000
+_SCOPES_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class _Scope:
+    revision: int = -1
+    shelves: list[Shelf] = field(default_factory=list)
+
+
+class Index:
+    def __init__(self, db: Database, model: str) -> None:
+        self._db = db
+        self._model = model
+        self._scopes: dict[str, _Scope] = {}
+        self._loads: dict[str, asyncio.Task[None]] = {}
+
+    def __iter__(self) -> Iterator[Shelf]:
+        return (shelf for scope in self._scopes.values() for shelf in scope.shelves)
+
+    def shelves(self, audience: Audience, kinds: Collection[Kind]) -> list[Shelf]:
+        found = (
+            shelf
+            for grant in audience.grants
+            for shelf in self._scope(grant.scope).shelves
+            if shelf.label.kind in kinds and shelf.label.is_open_to(audience, grant)
+        )
+        return [*dict.fromkeys(found)]
+
+    async def catch_up(self, keys: Collection[str] | None = None) -> None:
+        """Take in all that was committed to these scopes, or to any, before this call."""
+        known = [key for key in (self._scopes if keys is None else keys) if key in self._scopes]
+        async with self._db.read() as session:
+            revisions = await feed.revisions(session, keys)
+        for key in known - revisions.keys():
+            self._scopes.pop(key, None)
+        while behind := [key for key, revision in revisions.items() if self._scope(key).revision < revision.latest]:
+            # One load a scope at a time, and a search waits only for the scopes that it needs.
+            if idle := {key: revisions[key] for key in behind[:_SCOPES_AT_ONCE] if key not in self._loads}:
+                self._loads |= dict.fromkeys(idle, asyncio.create_task(self._load(idle)))
+            await asyncio.shield(self._loads[behind[0]])
+
+    async def close(self) -> None:
+        await asyncio.gather(*set(self._loads.values()), return_exceptions=True)
+        self._scopes.clear()
+
+    def _scope(self, key: str) -> _Scope:
+        return self._scopes.get(key) or _Scope()
+
+    async def _load(self, revisions: dict[str, feed.Revision]) -> None:
+        try:
+            old = {key: self._scope(key) for key in revisions}
+            async with self._db.read() as session:
+                changed = await self._changed(session, old)
+                active = {
+                    key: await feed.active_ids(session, key)
+                    for key, scope in old.items()
+                    if scope.shelves and scope.revision < revisions[key].removed
+                }
+                reader, added = Reader(), []
+                for start in range(0, len(changed), _ITEMS_AT_ONCE):
+                    entries = await feed.entries(session, changed[start : start + _ITEMS_AT_ONCE], self._model)
+                    added += await asyncio.to_thread(shelve, [e for e in entries if e.scope in old], reader)
+            kept = [shelf for scope in old.values() for shelf in scope.shelves]
+            shelves = await asyncio.to_thread(_merge, kept, changed, active, added)
+            self._scopes |= {key: _Scope(revision.latest, shelves[key]) for key, revision in revisions.items()}
+        finally:
+            for key in revisions:
+                del self._loads[key]
+
+    async def _changed(self, session: Session, old: dict[str, _Scope]) -> list[int]:
+        keys_at = defaultdict(list)
+        for key, scope in old.items():
+            keys_at[scope.revision].append(key)
+        # A set, because an item that moves between two of these statements is in both.
+        return sorted({id_ for since, keys in keys_at.items() for id_ in await feed.changed_ids(session, keys, since)})
+
+
+def shelve(entries: Iterable[feed.Entry], reader: Reader) -> list[Shelf]:
+    by_label = defaultdict(list)
+    for entry in entries:
+        by_label[entry[: len(Label._fields)]].append(entry)
+    return [Shelf.of(Label._make(label), its_entries, reader) for label, its_entries in by_label.items()]
+
+
+def _merge(
+    old: Sequence[Shelf], changed: list[int], active: dict[str, list[int]], added: Sequence[Shelf]
+) -> defaultdict[str, list[Shelf]]:
+    parts = defaultdict(list)
+    for shelf in old:
+        stale = np.array(changed, np.intp)
+        if shelf.label.scope in active:
+            items = shelf.facts["item"]
+            stale = np.append(stale, items[~np.isin(items, active[shelf.label.scope])])
+        if rest := shelf.without(stale):
+            parts[shelf.label].append(rest)
+    for shelf in added:
+        parts[shelf.label].append(shelf)
+    shelves = defaultdict(list)
+    for label in sorted(parts):
+        shelves[label.scope].append(Shelf.joined(parts[label]))
+    return shelves

@@ -1,0 +1,81 @@
+"""The hashes under which a passage can be found, and the few traits of its wording that ranking uses."""
+
+import re
+from enum import IntFlag
+from functools import reduce
+from operator import or_
+
+from bob.memory.feed import Entry
+from bob.recall import words
+from bob.recall.dates import MONTHS, WEEKDAYS
+
+AUTHOR, CHANNEL, ADDRESSEE = 1 << 35, 1 << 34, 1 << 33
+
+
+class Trait(IntFlag):
+    ASKS = 1
+    ENDS_ASKING = 2
+    TIME = 4
+    FIGURE = 8
+    NAME = 16
+    FIRST_PERSON = 32
+    SECOND_PERSON = 64
+    CHANGE = 128
+
+
+_WORD_TRAITS = {
+    word: int(trait)
+    for trait, listed in {
+        Trait.TIME: "yesterday today tonight tomorrow ago last next recently since night week weeks weekend month "
+        f"months year years {' '.join([*WEEKDAYS, *MONTHS.keys() - {'may'}])}",
+        Trait.FIRST_PERSON: "i me my we our",
+        Trait.SECOND_PERSON: "you your",
+        Trait.CHANGE: "now moved moves changed updated instead replaces replaced longer anymore switched new",
+    }.items()
+    for word in listed.split()
+}
+_NAME = re.compile(r"[a-z] [\"“]?[A-Z]\w\w")
+_ADDRESSEE = re.compile(r"(?:^|, |[.!?] |(?:[Hh]ey|[Hh]i|[Hh]ello|[Tt]hanks|[Cc]ongrats) )@?([A-Z]\w+)[,!.?]")
+
+
+def as_role(role: int, key: int) -> int:
+    """The key of a word as an author's name, a channel's, or that of someone spoken to. No word's key is negative."""
+    return -1 - (key ^ role)
+
+
+class Reader:
+    """Remembers each spelling that it has read, so it is dropped with its batch and deleted text goes with it."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[list[int], int]] = {}
+
+    def read(self, entry: Entry) -> tuple[set[int], int]:
+        keys, traits = self._read(entry.text)
+        described = " ".join([entry.title, entry.subject, entry.channel_name, *entry.labels])
+        keys |= self._read(described)[0]
+        addressees = " ".join(_ADDRESSEE.findall(entry.text)) if entry.kind == "message" else ""
+        for role, text in ((AUTHOR, entry.author_name), (CHANNEL, entry.channel_name), (ADDRESSEE, addressees)):
+            if text:
+                keys.update(as_role(role, key) for key in self._read(text)[0])
+        if entry.text.endswith(("?", "？")):
+            traits |= Trait.ENDS_ASKING.value
+        return keys, (traits | Trait.NAME.value if _NAME.search(entry.text) else traits)
+
+    def _read(self, text: str) -> tuple[set[int], int]:
+        keys: set[int] = set()
+        traits = 0
+        for spelling in text.split():
+            its_keys, its_traits = self._known.get(spelling) or self._learn(spelling)
+            keys.update(its_keys)
+            traits |= its_traits
+        return keys, traits
+
+    def _learn(self, spelling: str) -> tuple[list[int], int]:
+        found = words.words(spelling)
+        traits = reduce(or_, (_WORD_TRAITS.get(word, 0) for word in found), 0)
+        if "?" in spelling or "？" in spelling:
+            traits |= Trait.ASKS.value
+        if any(map(str.isdigit, spelling)):
+            traits |= Trait.FIGURE.value
+        self._known[spelling] = [words.key(words.stem(word)) for word in found], traits
+        return self._known[spelling]

@@ -1,0 +1,124 @@
+"""What a question asks for: its words, people, days, and the kind of answer that it wants."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from bob.recall import dates, words
+from bob.recall.meaning import Floats, Meaning, unit
+from bob.recall.postings import AUTHOR, as_role
+from bob.recall.shelf import Shelf
+
+MAX_LENGTH = 2000
+_MOST_TERMS = 64
+_MOST_CONTEXT_TERMS = 24
+_CONTEXT_LENGTH = 400
+
+_WANTS = {
+    "time": re.compile(
+        r"\b(?:when|how long|wh(?:at|ich) (?:date|day|time|month|year)|deadline|wann|quand|cu[aá]ndo)\b"
+    ),
+    "figure": re.compile(r"\b(?:how (?:much|many|old)|wie viel|combien|cu[aá]nto)"),
+    "name": re.compile(r"\b(?:who|where|which|names?|called)\b"),
+    "latest": re.compile(r"\b(?:now|current(?:ly)?|latest|newest|still|remain(?:s|ing)?|these days|aktuell\w*)\b"),
+    "past": re.compile(r"\b(?:did|was|were|had|has \w+ \w+(?:ed|en)|originally|first|used to)\b"),
+}
+_LEANS_ON_THREAD = re.compile(
+    r"^\W*(?:and|but|so|also|what about|how about|und|et|y)\b|\b(?:it|its|that|those|they|them|their|he|she|him|his|her)\b"
+)
+_SEPARATOR = re.compile(r"[,;:?]\s|\s(?:and|plus|und|et)\s", re.IGNORECASE)
+_CAPITALISED = re.compile(r"@?\b([A-ZÀ-Ý]\w+)(['’]s\b)?")
+_REPEATED_YOU = re.compile(r"\byou (your?)\b")
+
+
+@dataclass
+class Term:
+    stem: str
+    part: int = 0
+    """Which of a question's clauses it is in."""
+    weight: float = 1.0
+    is_person: bool = False
+    from_thread: bool = False
+    key: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = words.key(self.stem)
+
+
+@dataclass
+class Question:
+    terms: list[Term]
+    periods: list[dates.Period]
+    wants: frozenset[str]
+    now: datetime
+    thread_share: float
+    """How much of the question lies in the earlier turns of its thread."""
+    texts: list[str]
+    """What to embed."""
+    vector: Floats | None = None
+    word_vectors: dict[str, Floats] = field(default_factory=dict)
+    baseline: float = 0.0
+
+    def understand(self, meanings: Sequence[Meaning], baseline: float) -> None:
+        own, thread = meanings[0], meanings[-1]
+        self.vector = unit((1 - self.thread_share) * own.vector + self.thread_share * thread.vector)
+        self.word_vectors = thread.words | own.words
+        self.baseline = baseline
+
+
+def parse(text: str, context: str, now: datetime, shelves: Sequence[Shelf]) -> Question:
+    """`now` is in the asker's time zone. The shelves say which words are the names of authors."""
+    if len(text) > MAX_LENGTH:
+        # Whoever pastes a long text asks their question before it or after it.
+        text = f"{text[: MAX_LENGTH // 2]} {text[-MAX_LENGTH // 2 :]}"
+    lower = text.lower()
+    periods = dates.periods(text, now.date())
+    terms = _terms(text, periods)
+    _mark_people([*terms.values()], shelves)
+    topic_count = sum(term.weight == 1 and not term.is_person for term in terms.values())
+    people = {stem for stem, term in terms.items() if term.is_person}
+    texts = [_CAPITALISED.sub(_as_you(people), text) if people and topic_count else text]
+    texts[0] = _REPEATED_YOU.sub(r"\1", texts[0])
+    share = 0.0
+    if context := context[-_CONTEXT_LENGTH:].strip():
+        share = (0.55 if _LEANS_ON_THREAD.search(lower) else 0.3) * min(1, 2 / max(topic_count, 1))
+        texts.append(context)
+        recent = [words.stem(word) for word in reversed(words.words(context)) if not words.is_filler(word)]
+        for stem in [*dict.fromkeys(recent)][:_MOST_CONTEXT_TERMS]:
+            terms.setdefault(stem, Term(stem, from_thread=True))
+    wants = frozenset(name for name, pattern in _WANTS.items() if pattern.search(lower))
+    return Question([*terms.values()], periods, wants, now, share, texts)
+
+
+def _terms(text: str, periods: Sequence[dates.Period]) -> dict[str, Term]:
+    # "Will" and "IT" are more than filler when they are written so.
+    stressed = set() if text.isupper() else {word.lower() for word in re.findall(r"(?<=\w )[A-Z]\w+|\b[A-Z]{2,}", text)}
+    typed = [(word, part) for part, clause in enumerate(_SEPARATOR.split(text)) for word in words.words(clause)]
+    telling = [(word, part) for word, part in typed if word in stressed or not words.is_filler(word)]
+    # A date is mostly about when something was said, but a note may also spell it out, in any form.
+    spellings = " ".join(spelling for period in periods for spelling in (period.said, *period.spellings()))
+    date_words = [word for word in words.words(spellings) if not words.is_filler(word) or word == "may"]
+    terms: dict[str, Term] = {}
+    for word, part in (telling or typed) + [(word, 0) for word in date_words]:
+        stem = words.stem(word)
+        terms.setdefault(stem, Term(stem, part, weight=0.3 if word in date_words else 1.0))
+    found = [*terms.items()]
+    return dict(found[: _MOST_TERMS // 2] + found[-_MOST_TERMS // 2 :])
+
+
+def _mark_people(terms: Sequence[Term], shelves: Sequence[Shelf]) -> None:
+    keys = [as_role(AUTHOR, term.key) for term in terms]
+    for shelf in shelves:
+        counts = shelf.keys.searchsorted(keys, "right") - shelf.keys.searchsorted(keys)
+        for number in counts.nonzero()[0]:
+            terms[number].is_person = True
+
+
+def _as_you(people: set[str]) -> Callable[[re.Match[str]], str]:
+    """A name pulls a vector towards every text with that name in it, whatever the topic. Ranking sees to people."""
+
+    def replace(match: re.Match[str]) -> str:
+        return match[0] if words.stem(match[1].casefold()) not in people else "your" if match[2] else "you"
+
+    return replace
