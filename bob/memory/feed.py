@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, Row, bindparam, case, select, update
+from sqlalchemy import Executable, bindparam, case, select, update
 from sqlmodel import col
 
 from bob.db.engine import Session
@@ -52,7 +52,12 @@ _REVISIONS = _ALL_REVISIONS.where(col(Scope.key).in_(_WANTED))
 _IDS = select(col(Item.id)).where(col(Item.scope).in_(_WANTED))
 _CHANGED = _IDS.where(col(Item.revision) > bindparam("since"))
 _ACTIVE = _IDS.where(col(Item.status) == "active")
-_FROM_PASSAGE = {"item_id": Passage.item_id, "passage_id": Passage.id, "text": Passage.text, "vector": _CURRENT_VECTOR}
+_FROM_PASSAGE: dict[str, Any] = {
+    "item_id": Passage.item_id,
+    "passage_id": Passage.id,
+    "text": Passage.text,
+    "vector": _CURRENT_VECTOR,
+}
 _ENTRIES = (
     select(*(_FROM_PASSAGE[name] if name in _FROM_PASSAGE else getattr(Item, name) for name in Entry._fields))
     .join_from(Item, Passage)
@@ -95,5 +100,5 @@ async def store_vectors(session: Session, vectors: Mapping[int, bytes], model: s
     await (await session.connection()).execute(statement, rows)
 
 
-async def _rows(session: Session, statement: Executable, **values: object) -> Sequence[Row[Any]]:
+async def _rows(session: Session, statement: Executable, **values: object) -> Sequence[Any]:
     return (await (await session.connection()).execute(statement, values)).all()

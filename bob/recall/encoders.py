@@ -6,6 +6,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -66,7 +67,7 @@ class MultilingualEncoder:
 
     def __init__(self) -> None:
         self._tokenizer = Tokenizer.from_file(_fetch(self._REPOSITORY, "tokenizer.json")).compile()
-        file = safe_open(_fetch(self._REPOSITORY, "model.safetensors"), "np")
+        file: Any = safe_open(_fetch(self._REPOSITORY, "model.safetensors"), "np")
         # Four fifths of the file is the word table, which stays on disk.
         self._words = file.get_slice(self._WORDS)
         self._weights: dict[str, Floats] = {name: file.get_tensor(name) for name in {*file.keys()} - {self._WORDS}}

@@ -27,7 +27,7 @@ def likeness(question: Question, found: Shortlist) -> Floats:
     columns = np.flatnonzero(counts)
     nearest = np.minimum.reduceat(distances.reshape(len(asked), -1), (np.cumsum(counts) - counts)[columns], axis=1)
     agreement = (1 - nearest / (4 * WORD_BYTES) - _UNLIKE) / (0.8 - _UNLIKE)
-    cells = np.ix_(numbers, columns)
+    cells = np.ix_(np.array(numbers), columns)
     alike[cells] = np.maximum(agreement.clip(0, 1), found.matches[cells] * 0.4)
     return alike
 
@@ -77,7 +77,7 @@ def _thread(found: Shortlist, signals: Features, alike: Floats, asks: Floats) ->
         "x covered wide": found.weights @ wide,
         "covered in sitting": found.weights @ _best_of_sitting(alike, found.sittings),
         "x keywords covered in sitting": found.weights @ _best_of_sitting(found.matches, found.sittings),
-        "opens sitting": 1 / (1 + found.turns.astype(np.float32) / 3),
+        "opens sitting": (3 / (3 + found.turns)).astype(np.float32),
     }
 
 

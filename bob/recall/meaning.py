@@ -35,4 +35,4 @@ def unit(vector: Floats) -> Floats:
 
 
 def small(vector: Floats) -> NDArray[np.int8]:
-    return np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9))).astype(np.int8)
+    return np.array(np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-9))), np.int8)

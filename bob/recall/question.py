@@ -16,9 +16,7 @@ _MOST_CONTEXT_TERMS = 24
 _CONTEXT_LENGTH = 400
 
 _WANTS = {
-    "time": re.compile(
-        r"\b(?:when|how long|wh(?:at|ich) (?:date|day|time|month|year)|deadline|wann|quand|cu[aá]ndo)\b"
-    ),
+    "time": re.compile(r"\b(?:when|how long|wh(?:at|ich) (?:date|day|time|month|year)|wann|quand|cu[aá]ndo)\b"),
     "figure": re.compile(r"\b(?:how (?:much|many|old)|wie viel|combien|cu[aá]nto)"),
     "name": re.compile(r"\b(?:who|where|which|names?|called)\b"),
     "latest": re.compile(r"\b(?:now|current(?:ly)?|latest|newest|still|remain(?:s|ing)?|these days|aktuell\w*)\b"),
@@ -111,7 +109,7 @@ def _mark_people(terms: Sequence[Term], shelves: Sequence[Shelf]) -> None:
     keys = [as_role(AUTHOR, term.key) for term in terms]
     for shelf in shelves:
         counts = shelf.keys.searchsorted(keys, "right") - shelf.keys.searchsorted(keys)
-        for number in counts.nonzero()[0]:
+        for number in counts.nonzero()[0].tolist():
             terms[number].is_person = True
 
 

@@ -13,7 +13,7 @@ from bob.recall import features
 from bob.recall.meaning import Floats
 from bob.recall.question import Question
 from bob.recall.shelf import Shelf
-from bob.recall.shortlist import Shortlist, shortlist
+from bob.recall.shortlist import shortlist
 
 WEIGHTS: dict[str, dict[str, float]] = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
 

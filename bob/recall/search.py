@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -95,10 +95,13 @@ class Search:
         """Something was written."""
         self._woken.set()
 
-    async def settle(self) -> None:
-        """Wait until the model has loaded or failed, and everything is indexed and embedded."""
-        await asyncio.wait([self._load_model()])
-        await self._catch_up()
+    async def settle(self, audience: Audience | None = None) -> None:
+        """Wait until the model has loaded or failed, and all that this audience, or any, can see is embedded."""
+        loader = self._load_model()
+        keys = {grant.scope for grant in audience.grants} if audience else None
+        await self._index.catch_up(keys)
+        await asyncio.wait([loader])
+        await self._catch_up(keys)
 
     @property
     def health(self) -> str:
@@ -188,10 +191,10 @@ class Search:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _POLL_SECONDS)
 
-    async def _catch_up(self) -> None:
+    async def _catch_up(self, keys: Collection[str] | None = None) -> None:
         async with self._embedding:
-            await self._index.catch_up()
             while not self._is_stopping:
+                await self._index.catch_up(keys)
                 found_any = await self._embed_newest([*self._index], _BATCH)
                 if vectors := dict(self._unsaved):
                     async with self._db.write() as session:
@@ -199,7 +202,6 @@ class Search:
                     self._unsaved = {id_: vector for id_, vector in self._unsaved.items() if id_ not in vectors}
                 if not found_any:
                     return
-                await self._index.catch_up()
 
     async def _embed_newest(self, shelves: Sequence[Shelf], most: int) -> bool:
         """Give vectors to the newest passages that lack one. False if there was nothing that could be done."""

@@ -124,7 +124,7 @@ class Shelf:
         products = np.zeros((1, len(self)), np.float32)
         if self.vectors.shape[1] == len(vector):
             numkong.cdist(vector[None], self.vectors, metric="dot", out=products)
-        return products[0] * self.scales
+        return products.ravel() * self.scales
 
     @cached_property
     def layout(self) -> NDArray[np.void]:

@@ -1,0 +1,84 @@
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from bob.recall.search import Hit
+
+Kind = Literal["note", "message", "skill", "file"]
+_KINDS: dict[str, Kind] = {"note": "note", "message": "message", "skill": "skill", "file": "file"}
+
+
+def search(
+    query: Annotated[str, typer.Argument(help="A question or some words, or - to read one query a line.")],
+    scope: Annotated[
+        list[str] | None, typer.Option(help="workspace (the default), channel:C042 or private:U123. May repeat.")
+    ] = None,
+    kind: Annotated[
+        list[str] | None, typer.Option(help="note, message, skill or file. May repeat. All by default.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most hits to show.")] = 10,
+    timezone: Annotated[str, typer.Option(help="Where “yesterday” is meant, such as Europe/Berlin.")] = "UTC",
+    as_json: Annotated[bool, typer.Option("--json", help="One line of JSON for each query.")] = False,
+) -> None:
+    """Search Bob's memory with the ranking that jobs use, but without the relevance cut-off."""
+    import asyncio
+    from zoneinfo import available_timezones
+
+    from bob import logs
+    from bob.config import load_config
+    from bob.db.engine import Database
+    from bob.errors import InvalidInput
+    from bob.recall.search import Query, Search
+    from bob.workspace import scopes
+    from bob.workspace.audience import Audience
+
+    logs.configure()
+    audience = Audience.of_scopes(map(scopes.parse, scope or [scopes.WORKSPACE]))
+    if unknown := set(kind or ()) - _KINDS.keys():
+        raise InvalidInput(f"{min(unknown)[:40]!r} is not a kind. Use note, message, skill or file.")
+    if timezone != "UTC" and timezone not in available_timezones():
+        raise InvalidInput(f"{timezone[:40]!r} is not a time zone. Use a name such as Europe/Berlin.")
+    kinds = [_KINDS[name] for name in kind or _KINDS]
+    config = load_config()
+    db = Database(config)
+    searcher = Search(db, config)
+    # The loop runs only during a search, so waiting for a line needs no thread and Ctrl-C ends it at once.
+    with asyncio.Runner() as runner:
+        try:
+            runner.run(db.open())
+            runner.run(searcher.settle(audience))
+            for line in (line.decode(errors="replace") for line in sys.stdin.buffer) if query == "-" else [query]:
+                text = line.rstrip("\r\n")
+                asked = Query(text, kinds, timezone=timezone, limit=limit, cutoff=False)
+                hits = runner.run(searcher.find(audience, asked))
+                typer.echo(_as_json(text, hits) if as_json or query == "-" else _as_lines(hits))
+        finally:
+            runner.run(searcher.stop())
+            runner.run(db.close())
+
+
+def _as_json(query: str, hits: "list[Hit]") -> str:
+    rows = [
+        {
+            "ref": hit.item.ref,
+            "text": hit.text,
+            "score": round(hit.score, 4),
+            "id": hit.item.id,
+            "kind": hit.item.kind,
+            "scope": hit.item.scope,
+            "author": hit.item.author_name,
+            "at": hit.item.at.isoformat(),
+        }
+        for hit in hits
+    ]
+    return json.dumps({"query": query, "hits": rows})
+
+
+def _as_lines(hits: "list[Hit]") -> str:
+    lines = (f"{hit.score:.2f}  {hit.item.at:%Y-%m-%d}  {hit.item.author_name or '-'}: {hit.text}" for hit in hits)
+    # What people wrote must not be able to steer the terminal.
+    shown = ("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+    return "\n".join(shown) or "Nothing is stored there. Check --scope and --kind, or add some with bob import."
