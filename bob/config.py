@@ -15,24 +15,24 @@ class Config(BaseSettings):
         env_prefix="BOB_", env_file=".env", env_ignore_empty=True, extra="ignore", validate_by_name=True
     )
 
-    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
-    slack_api_url: str = Field("https://slack.com/api/", pattern="^https?://")
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="SLACK_APP_TOKEN")
+    slack_api_url: str = Field(default="https://slack.com/api/", pattern="^https?://")
 
-    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
-    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL", pattern="^https?://")
+    openai_api_key: SecretStr | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", pattern="^https?://")
     model: str = "gpt-6-luna"
     model_api: Literal["responses", "chat"] | None = None
-    model_timeout_seconds: float = Field(60, gt=0)
+    model_timeout_seconds: float = Field(default=60, gt=0)
 
     embedding_model: str = "english"
-    embedding_base_url: str | None = Field(None, pattern="^https?://")
+    embedding_base_url: str | None = Field(default=None, pattern="^https?://")
     embedding_api_key: SecretStr | None = None
 
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("bob"))
     database_url: SecretStr | None = None
 
-    quiet_seconds: int = Field(180, ge=1)
+    quiet_seconds: int = Field(default=180, ge=1)
     admins: Annotated[frozenset[str], NoDecode] = frozenset()
 
     @field_validator("admins", mode="before")

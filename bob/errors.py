@@ -49,12 +49,33 @@ class LeaseLost(BobError):
     """Another worker took this work over, so this one may no longer write."""
 
 
+class Outdated(BobError):
+    """A job's audience narrowed, or something that went into it was deleted, so it starts again."""
+
+
 class SlackError(BobError):
     """Slack refused a call or could not be reached. `code` is Slack's own word for why."""
 
-    def __init__(self, message: str, code: str) -> None:
+    def __init__(self, message: str, code: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.code = code
+        self.retry_after = retry_after
+
+    @property
+    def is_uncertain(self) -> bool:
+        """The call may have taken effect all the same."""
+        return self.code in ("unreachable", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
+
+    @property
+    def is_place_gone(self) -> bool:
+        """Trying again will not help: Bob can no longer read or write there."""
+        return self.code in (
+            "channel_not_found",
+            "not_in_channel",
+            "is_archived",
+            "thread_not_found",
+            "user_not_in_channel",
+        )
 
 
 class ModelError(BobError):

@@ -136,7 +136,8 @@ class Slack(Protocol):
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
         """The last `limit` messages between two timestamps, both included, oldest first."""
 
-    async def post(self, place: Place, post: Post, mark: Mark) -> str: ...
+    async def post(self, place: Place, post: Post, mark: Mark) -> str:
+        """Tried once. Call it through `bob.outbox`, which knows when it is safe to try again."""
 
     async def whisper(self, place: Place, person_id: str, post: Post) -> None: ...
 

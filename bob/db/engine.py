@@ -126,10 +126,10 @@ def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresq
     return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def in_batches(values: Iterable[T]) -> Iterator[list[T]]:
+def in_batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
     """Both databases limit how many values one statement can hold."""
     remaining = iter(values)
-    while batch := list(islice(remaining, 2000)):
+    while batch := list(islice(remaining, size)):
         yield batch
 
 

@@ -105,6 +105,11 @@ class Lease:
         return and_(col(Work.id) == self.work.id, col(Work.attempts) == self.work.attempts)
 
 
+async def is_busy(session: Session, lane: str) -> bool:
+    unfinished = select(Work.id).where(Work.lane == lane, col(Work.state).in_(("waiting", "running")))
+    return (await session.exec(unfinished.limit(1))).first() is not None
+
+
 async def claim(db: Database, room: int, held: Collection[int]) -> list[Lease]:
     # Leases measure whether a process is alive, so they go by the real time and not by Bob's clock.
     real_now = datetime.now(UTC)

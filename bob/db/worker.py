@@ -9,15 +9,16 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Database
+from bob.db.engine import Database, Session
 from bob.db.queue import Lease
-from bob.errors import BobError, LeaseLost, StorageError
+from bob.errors import BobError, LeaseLost, Outdated, Refused, SlackError, StorageError
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Lease], Awaitable[None]]
 
 CONCURRENCY = 32
+MOST_FRESH_STARTS = 10
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800)
 
 
@@ -111,25 +112,39 @@ class Worker:
         self.wake()
 
     async def _run(self, lease: Lease) -> None:
-        kind = lease.work.kind
         try:
-            await self._handlers[kind](lease)
+            failure = await self._attempt(lease)
             if not lease.is_settled:
                 async with lease.write() as session:
-                    if kind in self._intervals:
-                        await lease.postpone(session, clock.now() + self._intervals[kind])
-                    else:
-                        await lease.finish(session)
+                    await self._settle(session, lease, failure)
         except LeaseLost:
             log.warning("Work %s was taken over by another worker.", lease.work.key)
         except Exception as error:
+            _report(f"Work {lease.work.key} runs again when its lease ends", error)
+
+    async def _attempt(self, lease: Lease) -> Exception | None:
+        """Returns the error if another attempt could end differently."""
+        try:
+            await self._handlers[lease.work.kind](lease)
+        except Outdated as error:
+            return error
+        except LeaseLost:
+            raise
+        except Exception as error:
             _report(f"Work {lease.work.key} failed", error)
-            try:
-                if not lease.is_settled:
-                    async with lease.write() as session:
-                        await lease.fail(session, type(error).__name__, self._retry_at(lease))
-            except BobError as unrecorded:
-                log.warning("It runs again when its lease ends. %s", unrecorded)
+            is_final = isinstance(error, Refused) or (isinstance(error, SlackError) and error.is_place_gone)
+            return None if is_final else error
+        return None
+
+    async def _settle(self, session: Session, lease: Lease, failure: Exception | None) -> None:
+        if isinstance(failure, Outdated) and lease.work.attempts < MOST_FRESH_STARTS:
+            await lease.postpone(session, clock.now())
+        elif failure:
+            await lease.fail(session, type(failure).__name__, self._retry_at(lease))
+        elif interval := self._intervals.get(lease.work.kind):
+            await lease.postpone(session, clock.now() + interval)
+        else:
+            await lease.finish(session)
 
     def _retry_at(self, lease: Lease) -> datetime | None:
         if lease.work.failures < len(RETRY_SECONDS):

@@ -33,6 +33,14 @@ async def delete_items(session: Session, actor: Actor, items: Sequence[Item], ou
     await remove(session, ids)
 
 
+async def discard(session: Session, actor: Actor, proposal: Item) -> None:
+    """Turn a proposal down. The message behind it was not at fault, so it stays readable."""
+    policy.check_may_delete(actor, proposal.scope)
+    journal.log(session, "ignored", actor, proposal, reason="not kept")
+    await session.flush()
+    await remove(session, [proposal.id])
+
+
 async def said_of(session: Session, item_ids: Iterable[int]) -> list[Said]:
     found: list[Said] = []
     for batch in in_batches(item_ids):

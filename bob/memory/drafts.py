@@ -114,4 +114,8 @@ def refuse_secret(text: str) -> None:
 def digest(text: str) -> str:
     """The same for two spellings of a sentence that differ in case, spacing, apostrophes or the last full stop."""
     plain = " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split()).rstrip(".!。")
-    return hashlib.sha256(plain.encode()).hexdigest()[:32]
+    return fingerprint(plain)
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

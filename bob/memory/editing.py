@@ -72,6 +72,7 @@ async def set_text(session: Session, item: Item, text: str) -> None:
     item.text, item.digest = text, drafts.digest(text) if item.kind == "note" else ""
     await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
     session.add(Passage(item_id=item.id, text=text))
+    await unlink_rivals(session, item)
     await deleting.withdraw_users(session, [item.id])
     await scrubbing.request(session)
 
@@ -122,15 +123,18 @@ async def move(session: Session, actor: Actor, item: Item, scope: str, *, wider:
     journal.log(session, "moved", actor, item)
 
 
-async def keep(session: Session, actor: Actor, proposal: Item) -> Item:
+async def keep(session: Session, actor: Actor, proposal: Item, *, version: int) -> Item:
     """A person's click puts a proposal to use. Returns the note that now holds its text."""
     _check(actor, proposal)
     if actor.kind not in ("person", "operator"):
         raise NotAllowed("Only a person can keep a proposal. Open /bob review in Slack.")
+    if version != proposal.version:
+        raise EditConflict("That proposal was edited since you saw it. Look at it again in /bob review.")
     note = await _twin(session, proposal)
     if note is None and proposal.replaces_id:
         replaced = await session.get(Item, proposal.replaces_id)
-        if replaced and replaced.scope == proposal.scope and replaced.status == "active":
+        is_beside = replaced and (replaced.scope, replaced.staff_only) == (proposal.scope, proposal.staff_only)
+        if replaced and is_beside and replaced.status == "active" and not replaced.locked:
             note = replaced
             await replace_text(session, actor, note, proposal.text, at=proposal.at, author_name=proposal.author_name)
     if note is None:

@@ -14,7 +14,11 @@ from bob.db.tables.memory import Item, Kind, Link, Source, Status, Use, Version
 from bob.errors import NotFound
 from bob.workspace.audience import Audience, Grant
 
+ACTIVE: tuple[Status, ...] = ("active",)
+PROPOSED: tuple[Status, ...] = ("proposed",)
+
 _ingredient = aliased(Item)
+_rival = aliased(Item)
 _use = aliased(Use)
 
 
@@ -32,7 +36,7 @@ def items(audience: Audience, *, kind: Kind = "note", status: Status = "active")
 
 
 async def read(
-    session: Session, audience: Audience, ids: Sequence[int], statuses: Collection[Status] = ("active",)
+    session: Session, audience: Audience, ids: Sequence[int], statuses: Collection[Status] = ACTIVE
 ) -> list[Item]:
     """Those of the ids that the audience may see, in the order given."""
     if not ids:
@@ -42,7 +46,7 @@ async def read(
     return [found[id_] for id_ in ids if id_ in found]
 
 
-async def get(session: Session, audience: Audience, item_id: int, statuses: Collection[Status] = ("active",)) -> Item:
+async def get(session: Session, audience: Audience, item_id: int, statuses: Collection[Status] = ACTIVE) -> Item:
     found = await read(session, audience, [item_id], statuses)
     if not found:
         raise NotFound("That note is gone, or is not one that you can see. Open /bob memory for the current list.")
@@ -53,7 +57,31 @@ async def page(
     session: Session, audience: Audience, offset: int, limit: int, *, kind: Kind = "note", status: Status = "active"
 ) -> tuple[list[Item], int]:
     """Newest first, and how many there are in all."""
-    query = items(audience, kind=kind, status=status).where(Item.origin != "system")
+    return await _paged(
+        session, items(audience, kind=kind, status=status).where(Item.origin != "system"), offset, limit
+    )
+
+
+async def proposals(session: Session, audience: Audience, person_id: str, limit: int) -> tuple[list[Item], int]:
+    """Those that wait for this person: their own, and those that are nobody's."""
+    theirs = (col(Item.author_id) == person_id) | col(Item.author_id).is_(None)
+    query = select(Item).where(Item.status == "proposed", theirs, visible(audience))
+    return await _paged(session, query, 0, limit)
+
+
+async def disputed(session: Session, audience: Audience, person_id: str, limit: int) -> tuple[list[Item], int]:
+    """The notes in which this person contradicted one that is still in use."""
+    rival_stands = exists().where(
+        col(Link.from_id) == Item.id,
+        col(Link.relation) == "disputes",
+        col(Link.to_id) == _rival.id,
+        col(_rival.status) == "active",
+        _granted(audience, _rival),
+    )
+    return await _paged(session, items(audience).where(Item.author_id == person_id, rival_stands), 0, limit)
+
+
+async def _paged(session: Session, query: SelectOfScalar[Item], offset: int, limit: int) -> tuple[list[Item], int]:
     total = (await session.exec(select(func.count()).select_from(query.subquery()))).one()
     return list(await session.exec(query.order_by(col(Item.id).desc()).offset(offset).limit(limit))), total
 
@@ -78,6 +106,26 @@ async def sources(session: Session, audience: Audience, ids: Sequence[int]) -> d
     for source in await session.exec(query):
         found[source.item_id].append(source)
     return found
+
+
+async def _taught_by(session: Session, audience: Audience, *conditions: ColumnElement[bool]) -> list[Item]:
+    """The notes and proposals with a source that meets the conditions."""
+    taught = select(Source.item_id).where(*conditions)
+    query = select(Item).where(
+        col(Item.id).in_(taught), Item.kind == "note", Item.status != "retired", visible(audience)
+    )
+    return list(await session.exec(query.order_by(col(Item.id))))
+
+
+async def from_message(session: Session, audience: Audience, channel_id: str, ts: str) -> list[Item]:
+    return await _taught_by(session, audience, col(Source.channel_id) == channel_id, col(Source.ts) == ts)
+
+
+async def picked_up_in(session: Session, audience: Audience, conversation_id: int) -> list[Item]:
+    """What the conversation created, changed or proposed. A note that it only repeated is not among them."""
+    changed = select(Version.item_id).where(Version.conversation_id == conversation_id)
+    in_it = col(Source.conversation_id) == conversation_id
+    return await _taught_by(session, audience, in_it, col(Source.picked_up).is_(True), col(Source.item_id).in_(changed))
 
 
 async def rivals(session: Session, audience: Audience, ids: Sequence[int]) -> dict[int, list[Item]]:

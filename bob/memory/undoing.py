@@ -1,25 +1,50 @@
 """Takes back what a conversation, or one message or command, taught, and restores what that replaced."""
 
-from sqlalchemy import ColumnElement, delete
+from dataclasses import replace
+
+from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Source, Version
-from bob.memory import deleting, drafts, editing, journal, policy
-from bob.memory.drafts import Said
+from bob.errors import EditConflict
+from bob.memory import deleting, drafts, editing, journal, policy, writing
+from bob.memory.drafts import Draft, Said
 from bob.workspace.audience import Actor
 
 
 async def taught_by(session: Session, conversation_id: int, *, only_picked_up: bool) -> list[Source]:
-    conditions: list[ColumnElement[bool]] = [col(Source.picked_up)] if only_picked_up else []
+    conditions = [col(Source.picked_up)] if only_picked_up else []
     query = select(Source).join(Item).where(Source.conversation_id == conversation_id, Item.kind == "note", *conditions)
     return list(await session.exec(query.order_by(col(Source.id))))
 
 
-async def source_of(session: Session, item: Item, version: int) -> list[Source]:
-    """The message or command that gave an item this version."""
-    query = select(Source).where(Source.item_id == item.id, Source.version == version)
-    return list(await session.exec(query.order_by(col(Source.id)).limit(1)))
+async def undo_version(session: Session, actor: Actor, item: Item, version: int) -> None:
+    policy.check_may_delete(actor, item.scope)
+    policy.check_unlocked(item)
+    query = select(Source).where(Source.item_id == item.id, Source.version == version).order_by(col(Source.id))
+    sources = list(await session.exec(query))
+    if item.version != version or len(sources) != 1:
+        raise EditConflict("That note was changed or said again since. Edit or delete it in /bob memory instead.")
+    await take_back(session, actor, sources)
+
+
+async def split(session: Session, actor: Actor, item: Item, version: int) -> None:
+    """Make the present text a note of its own, and give this one its previous text back."""
+    policy.check_may_write(actor, item.scope)
+    policy.check_unlocked(item)
+    history = select(Version).where(Version.item_id == item.id).order_by(col(Version.number).desc()).limit(2)
+    latest, *earlier = await session.exec(history)
+    if item.version != version or not earlier:
+        raise EditConflict("That note was changed since. Look at it in /bob memory.")
+    author = replace(actor, person_id=item.author_id, name=item.author_name)
+    copied = ("scope", "text", "category", "origin", "at", "channel_name", "teammate_id")
+    draft = Draft(**{name: getattr(item, name) for name in copied}, overheard=not item.staff_only)
+    await session.delete(latest)
+    await _revert(session, item, earlier[0])
+    new = (await writing.save(session, author, draft)).item
+    its_sources = (col(Source.item_id) == item.id, col(Source.version) == version)
+    await session.exec(update(Source).where(*its_sources).values(item_id=new.id, version=1))
 
 
 async def take_back(session: Session, actor: Actor, sources: list[Source]) -> int:

@@ -57,12 +57,13 @@ def _checked(actor: Actor, draft: Draft, forgotten: set[tuple[str, str]]) -> Ite
         policy.check_may_write(actor, draft.scope)
         if draft.said and draft.said.stamp in forgotten:
             raise Forgotten(tombstones.REFUSAL)
-        return _item(actor, draft)
+        return as_item(actor, draft)
     except Refused as refusal:
         return refusal
 
 
-def _item(actor: Actor, draft: Draft) -> Item:
+def as_item(actor: Actor, draft: Draft) -> Item:
+    """The row that a draft would become, its text checked. It is not stored."""
     text = drafts.checked_text(draft.kind, draft.text)
     is_own = draft.author_name is None
     return Item(

@@ -1,5 +1,6 @@
 """Who will see a result decides what may go into it. This is the table in docs/memory.md, as code."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -33,6 +34,11 @@ class Room:
     @property
     def is_trusted(self) -> bool:
         return self.is_certain and bool(self.outsiders) and self.outsiders <= set(self.channel.trusted)
+
+    @property
+    def outsiders_digest(self) -> str:
+        """Lets a button name exactly the people whom its screen counted."""
+        return hashlib.sha256(" ".join(sorted(self.outsiders)).encode()).hexdigest()[:16]
 
     @property
     def is_public(self) -> bool:

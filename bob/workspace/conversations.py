@@ -9,10 +9,11 @@ from bob.db.engine import Session
 from bob.db.tables.work import Conversation
 from bob.ports import Place, time_of
 
-_LATEST = (
+_AROUND = (
     select(Conversation)
     .where(col(Conversation.channel_id) == bindparam("channel_id"), col(Conversation.thread) == bindparam("thread"))
-    .order_by(col(Conversation.id).desc())
+    .where(col(Conversation.first_ts) <= bindparam("ts"))
+    .order_by(col(Conversation.first_ts).desc())
     .limit(1)
 )
 
@@ -25,8 +26,15 @@ def lane_of(place: Place) -> str:
     return f"{place.channel_id}:{place.thread}"
 
 
-async def latest(session: Session, place: Place) -> Conversation | None:
-    return (await session.exec(_LATEST, params={"channel_id": place.channel_id, "thread": place.thread})).first()
+async def around(session: Session, place: Place, ts: str) -> Conversation | None:
+    """The last conversation in this place that had begun by `ts`."""
+    return (
+        await session.exec(_AROUND, params={"channel_id": place.channel_id, "thread": place.thread, "ts": ts})
+    ).first()
+
+
+async def has_any(session: Session, channel_id: str) -> bool:
+    return bool((await session.exec(select(Conversation.id).filter_by(channel_id=channel_id).limit(1))).first())
 
 
 def is_over(conversation: Conversation, ts: str, quiet: timedelta) -> bool:

@@ -108,16 +108,26 @@ class Directory:
         reach = Audience.of_person(person, sorted(channel_ids))
         return Viewer(person, Actor.of(person, channel_ids), Audience.of_person(person, here), reach, room)
 
+    async def with_bots_known(self, message: Message) -> Message:
+        """A `bot_id` does not tell another app's bot from a person posting through an app. The profile does."""
+        if message.via_app and not message.from_bot and (await self.person(message.author_id)).is_bot:
+            return replace(message, from_bot=True)
+        return message
+
     async def with_names(self, messages: Sequence[Message]) -> list[Message]:
         """Fill in the authors' names, and put names in place of mentions."""
+        messages = [await self.with_bots_known(message) for message in messages]
         wanted = {id_ for message in messages for id_ in (message.author_id, *message.mentions) if id_}
         async with self._db.read() as session:
             names = dict((await session.exec(select(Person.id, Person.name).where(col(Person.id).in_(wanted)))).all())
         for person_id in wanted - names.keys():
             names[person_id] = (await self.person(person_id)).name
 
+        for channel_id in {id_ for message in messages for id_ in message.channels if f"#{id_}" in message.text}:
+            names[channel_id] = f"#{(await self.room(channel_id)).channel.name or 'channel'}"
+
         def named(text: str) -> str:
-            return re.sub(r"@([UW][A-Z0-9]+)", lambda mention: names.get(mention[1], mention[0]), text)
+            return re.sub(r"[@#]([A-Z][A-Z0-9]+)", lambda mention: names.get(mention[1], mention[0]), text)
 
         return [
             replace(m, text=named(m.text), typed=named(m.typed), author_name=names.get(m.author_id, m.author_name))

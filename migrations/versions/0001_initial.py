@@ -44,11 +44,12 @@ def upgrade():
         sa.Column("first_ts", sa.String(), nullable=False),
         sa.Column("last_ts", sa.String(), nullable=False),
         sa.Column("learned_ts", sa.String(), nullable=False),
+        sa.Column("edits", sa.Integer(), nullable=False),
         sa.Column("barrier", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_conversation")),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_conversation_place", "conversation", ["channel_id", "thread", "id"], unique=False)
+    op.create_index("ix_conversation_place", "conversation", ["channel_id", "thread", "first_ts"], unique=False)
     op.create_index(op.f("ix_conversation_starter_id"), "conversation", ["starter_id"], unique=False)
     op.create_table(
         "membership",
@@ -71,6 +72,7 @@ def upgrade():
         sa.Column("checked_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("channels_checked_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("mode_from", sa.String(), nullable=False),
         sa.Column("fresh_from", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
     )

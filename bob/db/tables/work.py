@@ -40,7 +40,7 @@ class Work(SQLModel, table=True):
 class Conversation(SQLModel, table=True):
     """A thread or, with no `thread`, a DM's messages up to a quiet spell."""
 
-    __table_args__ = (Index("ix_conversation_place", "channel_id", "thread", "id"), NEVER_REUSE_IDS)
+    __table_args__ = (Index("ix_conversation_place", "channel_id", "thread", "first_ts"), NEVER_REUSE_IDS)
 
     id: int = serial()
     channel_id: str
@@ -51,6 +51,7 @@ class Conversation(SQLModel, table=True):
     last_ts: str
     learned_ts: str = ""
     """Messages up to this one have had their chance to teach."""
+    edits: int = 0
     barrier: Barrier | None = word(default=None)
     """Why nothing may be learned here."""
 

@@ -23,6 +23,8 @@ class Person(SQLModel, table=True):
     checked_at: datetime | None = None
     channels_checked_at: datetime | None = None
     mode: Mode = word(default="full")
+    mode_from: str = ""
+    """The timestamp at which they chose that mode."""
     fresh_from: str = ""
     """The timestamp of their last `/bob new`: their DM is not read further back."""
 

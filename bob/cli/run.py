@@ -1,0 +1,38 @@
+from collections.abc import Coroutine
+from typing import Any
+
+import typer
+
+
+def run() -> None:
+    """Start Bob. Applies any database migrations first."""
+    from bob.config import load_config
+
+    config = load_config()
+
+    async def serve() -> None:
+        import asyncio
+
+        from bob.app import running
+
+        async with running(config) as bob:
+            typer.echo(f"Bob is running. {bob.services.model.health} Stop him with Ctrl-C.")
+            await asyncio.Future()
+
+    until_stopped(serve())
+
+
+def until_stopped(serving: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C and SIGTERM both cancel it, which shuts it down in order."""
+    import asyncio
+    import signal
+    from contextlib import suppress
+
+    from bob import logs
+
+    logs.configure()
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    # A shell starts a background job with Ctrl-C ignored, and asyncio takes over only the default handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        asyncio.run(serving)

@@ -1,0 +1,79 @@
+"""Larkspur, a made-up design studio."""
+
+from datetime import timedelta
+
+from bob import clock
+from bob.memory import writing
+from bob.memory.drafts import Draft
+from bob.sandbox import Sandbox
+from bob.services import Services
+from bob.workspace import scopes
+from bob.workspace.audience import Actor
+
+SUGGESTIONS = [
+    "As Ana in #general, teach him: `@Bob remember that the offsite is in Lisbon on 12 May`",
+    "Switch to Raj, and ask: `@Bob where is the offsite?`",
+    "As Ana in her DM with Bob: `remember that I am interviewing at Fernway`. Then ask about it as Raj.",
+    "See, edit and delete his notes: `/bob memory`",
+    "In #acme-project, where a guest reads along, ask as Raj: `@Bob what are our payment terms?`",
+    "Tell him something in passing, such as `@Bob Mei owns the brand guidelines`, then move the clock on 3 minutes.",
+]
+
+_PEOPLE = [
+    ("Ana Ruiz", "admin", "Europe/Madrid"),
+    ("Raj Patel", "member", "Europe/London"),
+    ("Mei Chen", "member", "America/Los_Angeles"),
+    ("Gus Berg", "guest", "Europe/Stockholm"),
+    ("Eve Okafor", "external", "America/New_York"),
+]
+_CHANNELS = [
+    ("general", "public", ["Ana", "Raj", "Mei"]),
+    ("acme-project", "public", ["Ana", "Raj", "Gus"]),
+    ("leadership", "private", ["Ana", "Mei"]),
+    ("partner-globex", "private", ["Ana", "Mei", "Eve"]),
+]
+_CHATTER = [
+    ("general", "Mei", "Morning! The new studio plants have arrived 🌿"),
+    ("general", "Raj", "Lovely. Bob joined us today, by the way. Mention him or send him a DM."),
+    ("acme-project", "Gus", "First illustrations are in the shared folder, feedback welcome."),
+    ("leadership", "Ana", "Let's go over the hiring plan on Thursday."),
+    ("partner-globex", "Eve", "Hi from Globex! Looking forward to the workshop."),
+]
+# Who said it, where, whom it is for, and how many days ago.
+_NOTES = [
+    ("Ana", "general", "workspace", 40, "Our payment terms are net 45, and invoices go out on the first Monday."),
+    ("Mei", "general", "workspace", 25, "Design reviews are on Tuesdays at 10:00 in the Birch room."),
+    ("Raj", "general", "workspace", 12, "Expenses under 200 euros need no approval. Send the receipts to Raj."),
+    ("Raj", "acme-project", "channel", 9, "The Acme website launches on 3 June."),
+    ("Ana", "acme-project", "staff", 8, "Acme tends to pay late, so ask for half up front."),
+    ("Ana", "leadership", "staff", 5, "We plan to hire two designers in the spring."),
+    ("Mei", None, "private", 3, "My dentist appointments are on Friday mornings."),
+]
+
+
+async def populate(sandbox: Sandbox) -> None:
+    people = {name.split()[0]: sandbox.add_person(name, role, tz) for name, role, tz in _PEOPLE}  # type: ignore[arg-type]
+    channels = {
+        name: sandbox.add_channel(name, [people[member] for member in members], kind)  # type: ignore[arg-type]
+        for name, kind, members in _CHANNELS
+    }
+    for channel, person, text in _CHATTER:
+        await sandbox.say(people[person], channels[channel], text, silently=True)
+
+
+async def teach(sandbox: Sandbox, services: Services) -> None:
+    people = {person.name.split()[0]: person for person in sandbox.people.values()}
+    channels = {channel.name: channel for channel in sandbox.channels.values()}
+    async with services.db.write() as session:
+        for name, channel_name, audience, days_ago, text in _NOTES:
+            person, channel = people[name], channels[channel_name] if channel_name else None
+            in_channel = scopes.channel(channel.id) if channel else scopes.private(person.id)
+            draft = Draft(
+                scope=scopes.WORKSPACE if audience == "workspace" else in_channel,
+                text=text,
+                overheard=audience == "channel",
+                at=clock.now() - timedelta(days=days_ago),
+                channel_name=channel.name if channel and channel.kind == "public" else "",
+            )
+            actor = Actor("person", person.id, person.name, channel_ids=frozenset([channel.id] if channel else []))
+            await writing.save(session, actor, draft)

@@ -1,0 +1,182 @@
+"""Gathers what a job may know, and records it before the model sees any of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db.engine import Session
+from bob.db.queue import Lease
+from bob.db.tables.memory import Item, Kind
+from bob.db.tables.work import Conversation, Job
+from bob.errors import Outdated
+from bob.jobs.request import Request, audience_of, refreshed
+from bob.memory import chats, opting_out, reading, tombstones, transcript, uses, wording
+from bob.ports import Message, ts_of
+from bob.recall.search import Query
+from bob.receipts import timeline
+from bob.services import Services
+from bob.text import counted
+from bob.workspace import activity, scopes, settings
+from bob.workspace.activity import Event
+from bob.workspace.audience import Audience
+from bob.workspace.settings import Settings
+
+THREAD_MESSAGES = 60
+DM_MESSAGES = 20
+DM_RECENT = timedelta(hours=12)
+ABOUT_PERSON_LENGTH = 2000
+MOST_ITEMS = 20
+
+
+@dataclass
+class Recalled:
+    matches: list[Item] = field(default_factory=list)
+    about_person: list[Item] = field(default_factory=list)
+    rivals: dict[int, list[Item]] = field(default_factory=dict)
+    style: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def items(self) -> list[Item]:
+        return [*self.matches, *self.about_person]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    request: Request
+    job: Job
+    audience: Audience
+    settings: Settings
+    recent: list[Message]
+    recalled: Recalled
+    query: Query
+
+
+async def brief(services: Services, lease: Lease, request: Request) -> Briefing:
+    in_slack = await _read_recent(services, request)
+    audience = await audience_of(services, request, in_slack)
+    async with services.db.read() as session:
+        chosen = await settings.load(session)
+        recent = (await transcript.readable(session, audience, request.conversation, in_slack)).messages
+    query = _query(request, recent, chosen)
+    uses_memory = request.person.mode in ("full", "read-only")
+    recalled = await _recall(services, request, audience, query, recent) if uses_memory else Recalled()
+
+    async with lease.write() as session:
+        # From here on a deletion finds this job. What was deleted since it was read must not get in.
+        await _check_unchanged(session, audience, request, recalled.items)
+        conversation = await session.get_one(Conversation, request.conversation.id)
+        request = replace(request, conversation=conversation)
+        earlier = await transcript.readable(session, audience, conversation, in_slack)
+        if any(opting_out.is_said_in(conversation, message) for message in in_slack):
+            await opting_out.apply(session, conversation, request.person.id)
+        job = await _start_job(session, lease, request, earlier)
+        await uses.record(session, job.id, [item.id for item in recalled.items], earlier.used_ids)
+        if chosen.store_chats and conversation.barrier != "opted_out" and not request.privately:
+            stored = chats.draft(request.room, request.person.id, request.said, request.message.text)
+            await chats.store(session, request.actor, stored)
+        if earlier.messages:
+            await timeline.add(session, job.id, f"Read {counted(len(earlier.messages), 'message')} of the conversation")
+        if uses_memory:
+            await timeline.add(session, job.id, f"Searched memory and found {counted(len(recalled.matches), 'item')}")
+    return Briefing(request, job, audience, chosen, earlier.messages, recalled, query)
+
+
+async def check_current(services: Services, lease: Lease, briefing: Briefing) -> None:
+    """Before each send: everyone who will see it may still see all that went into it."""
+    request = await refreshed(services, briefing.request)
+    audience = await audience_of(services, request, briefing.recent)
+    async with services.db.read() as session:
+        await lease.check(session)
+        job = await session.get(Job, briefing.job.id)
+        is_intact = job and not job.withdrawn and await uses.of_jobs(session, audience, [job.id])
+    if not is_intact or audience.has_outsiders > briefing.audience.has_outsiders:
+        raise Outdated("Who can see this, or what it drew on, changed while I was working.")
+
+
+async def _read_recent(services: Services, request: Request) -> list[Message]:
+    place, ts = request.place, request.message.ts
+    if place.thread == ts:
+        return []
+    if place.thread:
+        messages = await services.slack.read(place, limit=THREAD_MESSAGES)
+    else:
+        since = max(request.person.fresh_from, ts_of(request.message.at - DM_RECENT))
+        messages = await services.slack.read(place, since=since, limit=DM_MESSAGES)
+    # Bob's answer to an earlier request can come after this one. People's later messages get jobs of their own.
+    before = [m for m in messages if m.ts < ts or (m.from_bob and not request.privately)]
+    return await services.directory.with_names(before)
+
+
+def _query(request: Request, recent: Sequence[Message], chosen: Settings) -> Query:
+    text = request.message.text
+    kinds: tuple[Kind, ...] = ("note", "message") if chosen.store_chats and wording.refers_to_past(text) else ("note",)
+    context = "\n".join(message.text[:500] for message in recent[-4:])
+    return Query(
+        text,
+        kinds=kinds,
+        context=context,
+        timezone=request.person.timezone,
+        limit=MOST_ITEMS,
+        budget=chosen.memory_budget,
+    )
+
+
+async def _recall(
+    services: Services, request: Request, audience: Audience, query: Query, recent: Sequence[Message]
+) -> Recalled:
+    in_view = {message.text for message in (*recent, request.message)}
+    hits = await services.search.find(audience, query)
+    matches = [hit.item for hit in hits if hit.item.kind != "message" or hit.text not in in_view]
+    async with services.db.read() as session:
+        rivals = await reading.rivals(session, audience, [item.id for item in matches])
+        preferences = await reading.preferences(session, Audience.of_scopes([scopes.private(request.person.id)]))
+    # Half of a dispute would read as settled.
+    found = {item.id: item for item in (*matches, *(rival for notes in rivals.values() for rival in notes))}
+    style: dict[str, str] = {}
+    about_person, length = [], 0
+    for note in preferences:
+        style = wording.answer_style(note.text) | style
+        if (
+            audience.has_grant_for(note)
+            and note.id not in found
+            and (length := length + len(note.text)) <= ABOUT_PERSON_LENGTH
+        ):
+            about_person.append(note)
+    return Recalled(list(found.values()), about_person, rivals, style)
+
+
+async def _check_unchanged(session: Session, audience: Audience, request: Request, items: Sequence[Item]) -> None:
+    current = await reading.read(session, audience, [item.id for item in items])
+    is_same = [(item.id, item.text) for item in current] == [(item.id, item.text) for item in items]
+    if not is_same or await tombstones.among(session, [request.said.stamp]):
+        raise Outdated("Memory changed while I was reading it.")
+
+
+async def _start_job(session: Session, lease: Lease, request: Request, earlier: transcript.Transcript) -> Job:
+    key, ts = lease.work.key, request.message.ts
+    is_again = lease.is_retry and (await session.exec(select(Job.id).where(Job.key == key))).first()
+    if is_again:
+        await session.exec(delete(Job).where(col(Job.key) == key))
+    else:
+        activity.record(session, Event.JOB_STARTED, request.person.id, request.room.id)
+    job = Job(
+        key=key,
+        conversation_id=request.conversation.id,
+        person_id=request.person.id,
+        channel_id=request.room.id,
+        thread=request.place.thread,
+        ts=ts,
+        read_from=min(earlier.read_from or ts, ts),
+        read_until=max([ts, *(message.ts for message in earlier.messages)]),
+        mode=request.person.mode,
+        is_private=request.privately,
+        staff_only=not request.room.is_overheard,
+        started_at=clock.now(),
+    )
+    session.add(job)
+    await session.flush()
+    return job

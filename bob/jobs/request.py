@@ -1,0 +1,61 @@
+"""What a job is asked, by whom and where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bob.db.tables.work import Conversation
+from bob.db.tables.workspace import Person
+from bob.memory.drafts import Said
+from bob.ports import Message, Place
+from bob.services import Services
+from bob.workspace.audience import Actor, Audience, Room
+from bob.workspace.conversations import place_of
+
+
+@dataclass(frozen=True)
+class Request:
+    conversation: Conversation
+    message: Message
+    person: Person
+    room: Room
+    privately: bool = False
+    """The reply is for the person alone, though they asked in a channel."""
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.conversation)
+
+    @property
+    def whisper_place(self) -> Place:
+        """Slack shows a message for one person inside a thread only once that thread has a public reply."""
+        return Place(self.room.id) if self.place.thread == self.message.ts else self.place
+
+    @property
+    def said(self) -> Said:
+        return Said.at(self.place, self.message, self.conversation.id)
+
+    @property
+    def actor(self) -> Actor:
+        """Speaking in a channel shows that they are in it."""
+        return Actor.of(self.person, [self.room.id])
+
+    @property
+    def is_for_one(self) -> bool:
+        return self.privately or self.room.is_dm
+
+
+async def refreshed(services: Services, request: Request) -> Request:
+    person = await services.directory.person(request.person.id)
+    return replace(request, person=person, room=await services.directory.room(request.room.id))
+
+
+async def audience_of(services: Services, request: Request, recent: Sequence[Message]) -> Audience:
+    person, room = request.person, request.room
+    if request.privately:
+        return Audience.of_person(person, [room.id] if await services.directory.is_in(person.id, room) else [])
+    if not room.is_dm:
+        return Audience.of_room(room, person.id)
+    named = {id_ for message in (*recent, request.message) if not message.from_bob for id_ in message.channels}
+    if not named or person.is_outsider:
+        return Audience.of_person(person)
+    return Audience.of_person(person, sorted(named & (await services.directory.channels_of(person)).keys()))

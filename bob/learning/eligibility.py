@@ -1,0 +1,46 @@
+"""The first step of learning: which messages of a quiet conversation may teach."""
+
+from collections.abc import Sequence
+
+from bob.db.tables.work import Barrier, Conversation
+from bob.db.tables.workspace import Person
+from bob.learning.findings import Turn
+from bob.memory import wording
+from bob.ports import Message
+from bob.workspace.audience import Room
+from bob.workspace.settings import Settings
+
+_BARRIERS: dict[Barrier, str] = {
+    "opted_out": "someone opted out",
+    "denied": "an approval was denied or expired",
+    "automation": "started by an automation",
+}
+
+
+def objection(conversation: Conversation, room: Room, settings: Settings) -> str | None:
+    """Why the whole conversation teaches nothing, in the learning log's words."""
+    if conversation.barrier:
+        return _BARRIERS[conversation.barrier]
+    if settings.learning == "off":
+        return "learning is off"
+    return "the channel is sealed" if room.channel.sealed else None
+
+
+def may_teach(person: Person, ts: str) -> bool:
+    is_member = not (person.is_outsider or person.is_bot or person.is_deactivated)
+    return is_member and person.mode == "full" and ts > person.mode_from
+
+
+def turns(conversation: Conversation, messages: Sequence[Message], people: dict[str, Person]) -> list[Turn]:
+    """Someone who has switched memory off is left out altogether. Whoever else may not teach is still context."""
+    found = []
+    for message in messages:
+        person = people.get(message.author_id)
+        if person and (person.mode != "full" or message.ts <= person.mode_from):
+            continue
+        is_new = conversation.learned_ts < message.ts <= conversation.last_ts
+        # "Remember that …" was saved when it was said, to the scope that the person chose.
+        is_own = not message.via_app and not wording.remember_request(message.typed)
+        teaches = bool(person and is_new and is_own and may_teach(person, message.ts))
+        found.append(Turn(message, message.author_name, person.timezone if person else "UTC", teaches))
+    return found

@@ -1,0 +1,112 @@
+"""Reads a conversation that has gone quiet, and hands what it finds to the commit."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlmodel import select
+
+from bob import clock
+from bob.db import queue
+from bob.db.engine import Session
+from bob.db.tables.work import Conversation, Job
+from bob.errors import ModelUnavailable
+from bob.learning import committing, eligibility, extraction, reconciling, timer
+from bob.learning.committing import Lesson
+from bob.learning.findings import Criteria, Harvest, Turn
+from bob.llm import UnreadableOutput
+from bob.memory import opting_out, transcript
+from bob.ports import Message
+from bob.recall.search import Query
+from bob.services import Services
+from bob.workspace import conversations, scopes, settings
+from bob.workspace.audience import Audience, Room
+from bob.workspace.settings import Settings
+
+log = logging.getLogger(__name__)
+
+MESSAGES_READ = 1000
+NOTES_SHOWN = 12
+# With the worker's pauses, about a quarter of an hour.
+TRIES_FOR_THE_MODEL = 5
+
+
+async def run(services: Services, lease: queue.Lease) -> None:
+    async with lease.write() as session:
+        conversation = await session.get(Conversation, lease.work.ids["conversation"])
+        if conversation is None:
+            return
+        if until := await _held_until(session, conversation, services.quiet):
+            await lease.postpone(session, until)
+            return
+        chosen = await settings.load(session)
+    room = await services.directory.room(conversation.channel_id)
+    if objection := eligibility.objection(conversation, room, chosen):
+        await committing.commit(services, lease, Lesson(conversation, Harvest(), objection))
+        return
+
+    messages = await _read(services, conversation)
+    if any(opting_out.is_said_in(conversation, message) for message in messages):
+        await committing.commit(services, lease, Lesson(conversation, Harvest(opted_out=True)))
+        return
+    audience = await _audience(services, conversation, room)
+    async with services.db.read() as session:
+        messages = (await transcript.readable(session, audience, conversation, messages)).messages
+    authors = {message.author_id for message in messages if not message.from_bot}
+    turns = eligibility.turns(conversation, messages, {id_: await services.directory.person(id_) for id_ in authors})
+    if not extraction.worth_reading(turns):
+        await committing.commit(services, lease, Lesson(conversation, Harvest(), "nothing that could teach"))
+        return
+    try:
+        lesson = Lesson(conversation, await _harvest(services, lease, turns, audience, room, chosen))
+    except UnreadableOutput as error:
+        log.warning("Learning from a conversation failed. %s", error)
+        lesson = Lesson(
+            conversation, Harvest(tokens=error.tokens), "the model's answer was unreadable", has_failed=True
+        )
+    await committing.commit(services, lease, lesson)
+
+
+async def _held_until(session: Session, conversation: Conversation, quiet: timedelta) -> datetime | None:
+    if (quiet_at := timer.quiet_at(conversation, quiet)) > clock.now():
+        return quiet_at
+    # A waiting approval may yet be denied.
+    waiting = select(Job.id).where(Job.conversation_id == conversation.id, Job.state == "waiting")
+    if (await session.exec(waiting)).first():
+        return clock.now() + quiet
+    if await queue.is_busy(session, conversations.lane_of(conversations.place_of(conversation))):
+        return clock.now() + min(quiet, timedelta(seconds=30))
+    return None
+
+
+async def _read(services: Services, conversation: Conversation) -> list[Message]:
+    place = conversations.place_of(conversation)
+    messages = await services.slack.read(place, since=conversation.first_ts, limit=MESSAGES_READ)
+    # In a DM, what people say after the quiet spell is the next conversation.
+    own = [message for message in messages if place.thread or message.ts <= conversation.last_ts]
+    return await services.directory.with_names(own)
+
+
+async def _audience(services: Services, conversation: Conversation, room: Room) -> Audience:
+    if room.is_dm and conversation.starter_id:
+        return Audience.of_person(await services.directory.person(conversation.starter_id))
+    return Audience.of_room(room, None)
+
+
+async def _harvest(
+    services: Services, lease: queue.Lease, turns: Sequence[Turn], audience: Audience, room: Room, chosen: Settings
+) -> Harvest:
+    criteria = Criteria(shared=not room.is_dm, threshold=chosen.usefulness_threshold)
+    if services.model.configured:
+        # Only notes that a find could repeat or replace: what is said in a DM changes nothing that is shared.
+        grants = tuple(grant for grant in audience.grants if room.is_public or grant.scope != scopes.WORKSPACE)
+        said = " ".join(turn.message.typed for turn in turns if turn.teaches)
+        hits = await services.search.find(Audience(grants), Query(said[-2000:], limit=NOTES_SHOWN, cutoff=False))
+        try:
+            return await extraction.extract(
+                services.model, turns, [reconciling.as_near(hit.item) for hit in hits], criteria
+            )
+        except ModelUnavailable:
+            if lease.work.failures < TRIES_FOR_THE_MODEL:
+                raise
+    return Harvest()

@@ -1,0 +1,20 @@
+"""The wait for a conversation to go quiet. It is a row, so it survives a restart."""
+
+from datetime import datetime, timedelta
+
+from bob.db import queue
+from bob.db.engine import Session
+from bob.db.tables.work import Conversation
+from bob.ports import time_of
+
+KIND = "learn"
+
+
+def quiet_at(conversation: Conversation, quiet: timedelta) -> datetime:
+    return time_of(conversation.last_ts) + quiet
+
+
+async def start(session: Session, conversation: Conversation, quiet: timedelta) -> None:
+    """A timer that is already there stays: when it is due, it sees the newer message and waits on."""
+    ids = {"conversation": conversation.id}
+    await queue.enqueue(session, KIND, str(conversation.id), ids, due_at=quiet_at(conversation, quiet))

@@ -1,0 +1,48 @@
+"""How an item is introduced to a person: where it lives and who it came from."""
+
+from bob.db.tables.memory import Item
+from bob.text import day
+from bob.workspace import scopes
+
+
+def scope_name(item: Item) -> str:
+    match scopes.kind_of(item.scope):
+        case "private":
+            return "Private, used in channels" if item.in_channels else "Private"
+        case "channel":
+            name = f"#{item.channel_name}" if item.channel_name else "Channel"
+            return f"{name}, staff only" if item.staff_only else name
+        case _:
+            return "Workspace"
+
+
+def credit(item: Item) -> str:
+    who = item.author_name
+    if item.kind == "message":
+        return f"said by {who or 'someone'}"
+    match item.origin:
+        case "picked_up":
+            return f"picked up from {who}" if who else "picked up by Bob"
+        case "imported":
+            return f"imported, from {who}" if who else "imported"
+        case "reported":
+            return f"reported by {who or 'an agent'}"
+        case "bob":
+            return "drafted by Bob"
+        case _:
+            return f"taught by {who}" if who else "author unknown"
+
+
+def caption(item: Item, timezone: str, *, is_disputed: bool = False) -> str:
+    flags = [name for name, holds in (("locked", item.locked), ("disputed", is_disputed)) if holds]
+    return " · ".join([scope_name(item), credit(item), day(item.at, timezone), *flags])
+
+
+def audience_phrase(item: Item) -> str:
+    match scopes.kind_of(item.scope):
+        case "private":
+            return "just for you, also in channels" if item.in_channels else "just for you"
+        case "channel":
+            return "for this channel's staff only" if item.staff_only else "for everyone in this channel"
+        case _:
+            return "for everyone in the workspace"

@@ -1,0 +1,101 @@
+"""The write gate for imports, where a ref that comes again updates its item."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db.engine import Session
+from bob.db.tables.memory import Item, Source, Version
+from bob.errors import Refused
+from bob.memory import drafts, editing, journal, policy, tombstones, writing
+from bob.memory.drafts import Draft
+from bob.memory.tombstones import Stamp
+from bob.workspace.audience import OPERATOR
+
+Result = Literal["added", "updated", "unchanged"] | Refused
+
+# Room between two messages of a thread for those that a later import puts there.
+_GAP = 1024
+_DETAILS = ("title", "subject", "labels", "author_name", "channel_name", "thread")
+
+
+class Importer:
+    """One run of an import. It remembers where each thread has got to."""
+
+    def __init__(self) -> None:
+        self._start = int(clock.now().timestamp() * 1e6) * _GAP
+        self._threads: dict[tuple[str, str], tuple[int, int]] = {}
+
+    async def take(self, session: Session, batch: Sequence[Draft]) -> list[Result]:
+        stamps = [_stamp(draft) for draft in batch]
+        if len(set(stamps)) < len(stamps):
+            # A ref that comes twice updates what its first line added, so that has to be stored first.
+            half = len(batch) // 2
+            return await self.take(session, batch[:half]) + await self.take(session, batch[half:])
+        known: dict[Stamp, Item] = {}
+        for condition in tombstones.matching(Source, stamps):
+            rows = await session.exec(select(Source.channel_id, Source.ts, Item).join(Item).where(condition))
+            known |= {(channel_id, ts): item for channel_id, ts, item in rows}
+        results: dict[Stamp, Result] = {}
+        new = []
+        for stamp, draft in zip(stamps, batch, strict=True):
+            draft = self._placed(draft, known.get(stamp))
+            if stamp in known and (result := await _update(session, known[stamp], draft)):
+                results[stamp] = result
+            else:
+                new.append(draft)
+        for draft, saved in zip(new, await writing.save_many(session, OPERATOR, new), strict=True):
+            is_new = isinstance(saved, writing.Saved) and saved.outcome in ("created", "proposed")
+            results[_stamp(draft)] = saved if isinstance(saved, Refused) else "added" if is_new else "unchanged"
+        return [results[stamp] for stamp in stamps]
+
+    def _placed(self, draft: Draft, known: Item | None) -> Draft:
+        if draft.kind != "message" and not draft.thread:
+            return draft
+        last, step = self._threads.get((draft.scope, draft.thread), (self._start, _GAP))
+        position, step = (known.position, 1) if known else (last + step, step)
+        self._threads[draft.scope, draft.thread] = position, step
+        return replace(draft, position=position)
+
+
+def _stamp(draft: Draft) -> Stamp:
+    assert draft.said
+    return draft.said.stamp
+
+
+async def _update(session: Session, item: Item, draft: Draft) -> Result | None:
+    """None when the ref has parted from the item, and needs one of its own."""
+    try:
+        wanted = writing.as_item(OPERATOR, draft)
+        if item.ref != wanted.ref or item.origin != "imported":
+            # This line only repeated a note that came from elsewhere.
+            if await _has_said(session, item, wanted.text):
+                return "unchanged"
+            [condition] = tombstones.matching(Source, [_stamp(draft)])
+            await session.exec(delete(Source).where(condition))
+            return None
+        if item.author_id and await _has_said(session, item, wanted.text):
+            # A person has corrected it since, and the file has nothing newer.
+            return "unchanged"
+        details = {name: getattr(wanted, name) for name in _DETAILS} | {"at": draft.at or item.at}
+        if wanted.text == item.text and all(getattr(item, name) == value for name, value in details.items()):
+            return "unchanged"
+        policy.check_unlocked(item)
+        if wanted.text != item.text:
+            await editing.replace_text(
+                session, OPERATOR, item, wanted.text, at=draft.at, author_name=wanted.author_name
+            )
+        item.revision = await journal.bump(session, item.scope)
+        item.sqlmodel_update(details)
+    except Refused as refusal:
+        return refusal
+    return "updated"
+
+
+async def _has_said(session: Session, item: Item, text: str) -> bool:
+    texts = await session.exec(select(Version.text).where(col(Version.item_id) == item.id))
+    return drafts.digest(text) in map(drafts.digest, texts)

@@ -1,0 +1,62 @@
+"""Which of the messages in a thread or DM Bob may read again. Slack still shows what he has been told to forget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlmodel import col, select
+
+from bob.db.engine import Session
+from bob.db.tables.work import Conversation, Job
+from bob.memory import secrets, tombstones, uses
+from bob.ports import Message
+from bob.workspace.audience import Audience
+
+
+@dataclass(frozen=True)
+class Transcript:
+    messages: list[Message]
+    used_ids: set[int]
+    """What went into Bob's replies among them."""
+    read_from: str
+    """The oldest message behind any of them."""
+
+
+async def readable(
+    session: Session, audience: Audience, conversation: Conversation, messages: Sequence[Message]
+) -> Transcript:
+    """One of Bob's own messages is read only while its job is on record and all that went into it may be used here."""
+    forgotten = await tombstones.among(session, [(conversation.channel_id, message.ts) for message in messages])
+    hidden_spans = await _off_the_record(session, conversation, messages)
+    candidates = [
+        message
+        for message in messages
+        if (conversation.channel_id, message.ts) not in forgotten
+        and not any(first <= message.ts <= last for first, last in hidden_spans)
+    ]
+    keys = {message.mark.key for message in candidates if message.mark}
+    jobs = (await session.exec(select(Job).where(col(Job.key).in_(keys), ~col(Job.withdrawn)))).all() if keys else []
+    used = await uses.of_jobs(session, audience, [job.id for job in jobs])
+    usable = {job.key: job for job in jobs if job.id in used and not any(a <= job.ts <= b for a, b in hidden_spans)}
+    kept = [
+        replace(message, text=secrets.mask(message.text))
+        for message in candidates
+        if not message.from_bob or (message.mark and message.mark.key in usable)
+    ]
+    read_from = min([*(message.ts for message in kept), *(job.read_from for job in usable.values())], default="")
+    return Transcript(kept, {id_ for job in usable.values() for id_ in used[job.id]}, read_from)
+
+
+async def _off_the_record(
+    session: Session, conversation: Conversation, messages: Sequence[Message]
+) -> Sequence[tuple[str, str]]:
+    """A DM's recent messages can reach back into conversations that were not to be remembered."""
+    if conversation.thread or not messages:
+        return ()
+    earlier = select(Conversation.first_ts, Conversation.last_ts).where(
+        Conversation.channel_id == conversation.channel_id,
+        Conversation.thread == "",
+        Conversation.id != conversation.id,
+        Conversation.barrier == "opted_out",
+        Conversation.last_ts >= messages[0].ts,
+    )
+    return (await session.exec(earlier)).all()

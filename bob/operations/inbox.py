@@ -1,0 +1,110 @@
+"""Takes in what people say. All that Bob will do about a message is committed here, before Slack gets its ack."""
+
+from datetime import timedelta
+
+from bob.db import queue
+from bob.db.engine import Session
+from bob.db.tables.work import Conversation
+from bob.db.tables.workspace import Person
+from bob.jobs.request import Request
+from bob.learning import timer
+from bob.memory import chats, opting_out, tombstones, wording
+from bob.memory.drafts import Said
+from bob.ports import Message, Place
+from bob.receipts import updating
+from bob.services import Services
+from bob.workspace import conversations
+
+MESSAGE = "message"
+LATE_OPT_OUT = timedelta(hours=1)
+
+
+def place_of(message: Message, *, is_dm: bool) -> Place:
+    """In a channel, every message is in a thread or could start one."""
+    return Place(message.channel_id, message.thread or ("" if is_dm else message.ts))
+
+
+async def receive(services: Services, message: Message, *, is_dm: bool, mentions_bob: bool) -> None:
+    is_addressed = is_dm or mentions_bob
+    if message.from_bot or not (is_addressed or message.thread):
+        return
+    place = place_of(message, is_dm=is_dm)
+    async with services.db.write() as session:
+        conversation = await _conversation_for(services, session, place, message)
+        if conversation is None and is_addressed:
+            conversation = await conversations.begin(session, place, message.ts, message.author_id)
+        if conversation is None:
+            return
+        if is_addressed and conversation.starter_id is None:
+            conversation.starter_id = message.author_id
+        is_follow_up = conversation.starter_id == message.author_id and not message.is_for_someone_else
+        conversation.last_ts = max(conversation.last_ts, message.ts)
+        ids = {"conversation": conversation.id, "ts": message.ts}
+        if opting_out.is_said_in(conversation, message):
+            ids["taken_back"] = await opting_out.apply(session, conversation, message.author_id)
+            await updating.request(session, conversation)
+        await timer.start(session, conversation, services.quiet)
+        if is_addressed or is_follow_up:
+            key = f"{message.channel_id}:{message.ts}"
+            await queue.enqueue(session, MESSAGE, key, ids, lane=conversations.lane_of(place), once=True)
+
+
+async def open_request(
+    services: Services, conversation_id: int, ts: str, from_event: Message | None = None
+) -> Request | None:
+    """None if the message is gone. Without the event in hand, as after a crash, its text comes from Slack."""
+    async with services.db.read() as session:
+        conversation = await session.get(Conversation, conversation_id)
+        if conversation is None or await tombstones.among(session, [(conversation.channel_id, ts)]):
+            return None
+    place = conversations.place_of(conversation)
+    found = [from_event] if from_event else await services.slack.read(place, since=ts, until=ts)
+    if not found or found[0].from_bot:
+        return None
+    person = await services.directory.person(found[0].author_id)
+    [message] = await services.directory.with_names(found)
+    return Request(conversation, message, person, await services.directory.room(place.channel_id))
+
+
+async def dismiss(lease: queue.Lease, request: Request) -> None:
+    """A command is not part of the conversation: "forget that Acme pays late" must not teach that they do."""
+    async with lease.write() as session:
+        await tombstones.add(session, [request.said.stamp])
+
+
+async def follow_edit(services: Services, message: Message, *, is_dm: bool) -> None:
+    place = place_of(message, is_dm=is_dm)
+    async with services.db.read() as session:
+        if await conversations.around(session, place, message.ts) is None:
+            return
+    [message] = await services.directory.with_names([message])
+    async with services.db.write() as session:
+        await chats.follow_edit(session, Said(place.channel_id, message.ts, place.thread), message.text)
+        conversation = await conversations.around(session, place, message.ts)
+        if conversation is None:
+            return
+        conversation.edits += 1
+        if opting_out.is_said_in(conversation, message):
+            await opting_out.apply(session, conversation, message.author_id)
+            await updating.request(session, conversation)
+
+
+async def follow_deletion(services: Services, channel_id: str, ts: str, thread: str) -> None:
+    async with services.db.write() as session:
+        if await conversations.has_any(session, channel_id):
+            await chats.follow_deletion(session, Said(channel_id, ts, thread))
+
+
+async def _conversation_for(
+    services: Services, session: Session, place: Place, message: Message
+) -> Conversation | None:
+    conversation = await conversations.around(session, place, message.ts)
+    if conversation is None or place.thread:
+        return conversation
+    if wording.is_only_opt_out(message.typed) and not conversations.is_over(conversation, message.ts, LATE_OPT_OUT):
+        return conversation
+    person = await session.get(Person, message.author_id)
+    has_started_afresh = person and conversation.first_ts < person.fresh_from <= message.ts
+    return (
+        None if has_started_afresh or conversations.is_over(conversation, message.ts, services.quiet) else conversation
+    )

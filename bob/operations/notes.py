@@ -1,0 +1,121 @@
+"""Looking at notes and changing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bob.db.engine import Session
+from bob.db.tables.memory import Item, Source, Version
+from bob.errors import NotFound
+from bob.memory import deleting, editing, reading, undoing
+from bob.ports import Place
+from bob.recall.search import Query
+from bob.services import Services
+from bob.workspace import scopes
+from bob.workspace.audience import Audience, Viewer
+
+MOST_MATCHES = 100
+IN_USE_OR_PROPOSED = (*reading.ACTIVE, *reading.PROPOSED)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item, with what this viewer may know around it."""
+
+    item: Item
+    rivals: Sequence[Item] = ()
+    link: str | None = None
+    """To the message that it came from."""
+
+
+async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> tuple[list[Entry], int]:
+    """One page, and how many there are in all."""
+    if words:
+        query = Query(words, kinds=("note",), timezone=viewer.person.timezone, limit=MOST_MATCHES)
+        matches = [hit.item for hit in await services.search.find(viewer.here, query)]
+    async with services.db.read() as session:
+        if words:
+            notes, total = matches[offset : offset + limit], len(matches)
+        else:
+            notes, total = await reading.page(session, viewer.here, offset, limit)
+        return await entries(services, session, viewer, notes), total
+
+
+async def entries(services: Services, session: Session, viewer: Viewer, items: Sequence[Item]) -> list[Entry]:
+    ids = [item.id for item in items]
+    rivals = await reading.rivals(session, viewer.reach, ids)
+    sources = await reading.sources(session, viewer.reach, ids)
+    return [Entry(item, rivals.get(item.id, ()), _link(services, viewer, item, sources[item.id])) for item in items]
+
+
+async def get(services: Services, viewer: Viewer, item_id: int) -> Item:
+    async with services.db.read() as session:
+        return await reading.get(session, viewer.reach, item_id, IN_USE_OR_PROPOSED)
+
+
+async def history(services: Services, viewer: Viewer, item_id: int) -> list[Version]:
+    async with services.db.read() as session:
+        return await reading.versions(session, viewer.reach, item_id)
+
+
+async def edit(
+    services: Services, viewer: Viewer, item_id: int, text: str, *, version: int, released: bool = False
+) -> Item:
+    """Nobody saw the new text being said, so a channel's outsiders get it only if it is `released` again."""
+    async with services.db.write() as session:
+        item = await reading.get(session, viewer.reach, item_id, IN_USE_OR_PROPOSED)
+        await editing.edit(session, viewer.actor, item, text, version=version)
+        if scopes.kind_of(item.scope) == "channel":
+            await editing.move(session, viewer.actor, item, item.scope, wider=released)
+        return item
+
+
+async def restore(services: Services, viewer: Viewer, item_id: int, number: int) -> Item:
+    async with services.db.write() as session:
+        item = await reading.get(session, viewer.reach, item_id)
+        old = next(
+            (one for one in await reading.versions(session, viewer.reach, item_id) if one.number == number), None
+        )
+        if old is None:
+            raise NotFound("That version is gone. Open the history again.")
+        if old.text != item.text:
+            await editing.edit(session, viewer.actor, item, old.text, version=item.version, reason="restored")
+            if scopes.kind_of(item.scope) == "channel":
+                await editing.move(session, viewer.actor, item, item.scope)
+        return item
+
+
+async def delete(services: Services, viewer: Viewer, item_id: int) -> None:
+    async with services.db.write() as session:
+        await deleting.delete_items(session, viewer.actor, [await reading.get(session, viewer.reach, item_id)])
+
+
+async def set_lock(services: Services, viewer: Viewer, item_id: int, *, locked: bool) -> None:
+    async with services.db.write() as session:
+        await editing.set_lock(session, viewer.actor, await reading.get(session, viewer.reach, item_id), locked=locked)
+
+
+async def move(services: Services, viewer: Viewer, item_id: int, scope: str, *, wider: bool) -> Item:
+    async with services.db.write() as session:
+        item = await reading.get(session, viewer.reach, item_id, IN_USE_OR_PROPOSED)
+        await editing.move(session, viewer.actor, item, scope, wider=wider)
+        return item
+
+
+async def undo(services: Services, viewer: Viewer, item_id: int, version: int) -> None:
+    """Take back the "remember …" that gave a note this version."""
+    async with services.db.write() as session:
+        item = await reading.get(session, viewer.reach, item_id)
+        await undoing.undo_version(session, viewer.actor, item, version)
+
+
+def _link(services: Services, viewer: Viewer, item: Item, sources: Sequence[Source]) -> str | None:
+    """Not into a DM or private channel that the viewer is not in: even that it exists may be private."""
+    for source in sources:
+        is_open = (
+            source.author_id == viewer.person.id
+            or viewer.reach.covers(Audience.of_scopes([scopes.channel(source.channel_id)]))
+            or (item.channel_name and source is sources[0] and not viewer.person.is_outsider)
+        )
+        if is_open and source.channel_id.isalnum() and source.ts.replace(".", "").isdigit():
+            return services.slack.permalink(Place(source.channel_id, source.thread), source.ts)
+    return None

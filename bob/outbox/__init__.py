@@ -1,0 +1,1 @@
+"""Gets each of Bob's messages to Slack whole and exactly once."""

@@ -1,0 +1,35 @@
+"""The line under each reply. It holds counts and ids, never the text of a note."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bob.db.tables.memory import Item
+from bob.db.tables.work import Conversation, Job
+from bob.ports import Button, Footer
+from bob.text import counted
+
+
+def footer(job: Job, conversation: Conversation, given: Sequence[Item], learned: Sequence[Item] = ()) -> Footer:
+    """`given` and `learned` are what the reply's audience may see."""
+    kinds = Counter(item.kind for item in given)
+    used = [counted(kinds["note"], "note")] if kinds["note"] else []
+    used += [counted(kinds["message"], "earlier message")] if kinds["message"] else []
+    facts = [
+        f"Used {' and '.join(used)}" if used else "Memory off" if job.mode in ("off", "incognito") else "No notes used"
+    ]
+    if job.mode == "incognito":
+        facts.insert(0, "Incognito")
+    if conversation.barrier == "opted_out":
+        facts.append("Off the record")
+    buttons = [Button("Receipt", "receipt.open", str(job.id))]
+
+    statuses = Counter(item.status for item in learned)
+    if statuses["active"]:
+        facts.append(f"Picked up {counted(statuses['active'], 'note')}")
+    if statuses["proposed"]:
+        facts.append(f"{counted(statuses['proposed'], 'suggestion')} to review")
+    if learned:
+        buttons.append(Button("See what I learned", "learned.open", str(conversation.id)))
+    if statuses["active"]:
+        buttons.append(Button("Undo", "learned.undo", str(conversation.id)))
+    return Footer(" · ".join(facts), buttons)

@@ -1,0 +1,25 @@
+"""The long-lived parts of a running Bob, handed to whatever needs them."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from bob.config import Config
+from bob.db.engine import Database
+from bob.llm import ChatModel
+from bob.ports import Slack
+from bob.recall.search import Search
+from bob.workspace.directory import Directory
+
+
+@dataclass(frozen=True)
+class Services:
+    config: Config
+    db: Database
+    slack: Slack
+    directory: Directory
+    search: Search
+    model: ChatModel
+
+    @property
+    def quiet(self) -> timedelta:
+        return timedelta(seconds=self.config.quiet_seconds)

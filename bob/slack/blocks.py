@@ -1,0 +1,146 @@
+"""Block Kit. People's text goes only into `plain_text`, where Slack finds no markup, links or mentions."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bob.ports import Button, Footer, Mark, Post
+from bob.text import shortened
+
+Block = dict[str, Any]
+
+SECTION_LENGTH = 3000
+_CONTROL = re.compile(r"<(?=[@#][A-Z0-9]|!(?i:channel|here|everyone|group|subteam|date))")
+LONGEST_CONTROL = len("<!everyone")
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def defuse(markdown: str) -> str:
+    """Only what Slack would take for a mention is escaped, as an entity inside code would be shown as typed."""
+    return _CONTROL.sub("&lt;", markdown)
+
+
+def plain(text: str, length: int = SECTION_LENGTH) -> Block:
+    return {"type": "plain_text", "text": shortened(text, length) or " ", "emoji": False}
+
+
+def own_markup(text: str) -> Block:
+    """For Bob's own fixed words, never a person's or the model's."""
+    return {"type": "mrkdwn", "text": text, "verbatim": True}
+
+
+def section(text: str | Block, accessory: Block | None = None) -> Block:
+    block = {"type": "section", "text": plain(text) if isinstance(text, str) else text}
+    return block | {"accessory": accessory} if accessory else block
+
+
+def heading(text: str) -> Block:
+    return {"type": "header", "text": plain(text, 150)}
+
+
+def context(*texts: str | Block) -> Block:
+    return {"type": "context", "elements": [plain(text) if isinstance(text, str) else text for text in texts]}
+
+
+def divider() -> Block:
+    return {"type": "divider"}
+
+
+def button(what: Button) -> Block:
+    element = {"type": "button", "text": plain(what.label, 75), "action_id": what.action, "value": what.value or "-"}
+    if what.style:
+        element["style"] = what.style
+    if what.confirm:
+        element["confirm"] = {
+            "title": plain(f"{what.label}?", 100),
+            "text": plain(what.confirm, 300),
+            "confirm": plain(what.label, 30),
+            "deny": plain("Cancel"),
+            "style": what.style or "primary",
+        }
+    return element
+
+
+def menu(choices: Sequence[Button]) -> Block:
+    options = [option(choice.label, f"{choice.action} {choice.value}") for choice in choices]
+    return {"type": "overflow", "action_id": "menu", "options": options}
+
+
+def actions(*elements: Button | Block) -> Block:
+    built = [button(element) if isinstance(element, Button) else element for element in elements]
+    # Slack wants each action_id once in a block.
+    return {
+        "type": "actions",
+        "elements": [one | {"action_id": f"{one['action_id']}#{n}"} for n, one in enumerate(built)],
+    }
+
+
+def option(label: str, value: str, description: str = "") -> Block:
+    choice = {"text": plain(label, 75), "value": value}
+    return choice | {"description": plain(description, 75)} if description else choice
+
+
+def field(name: str, label: str, element: Block, *, hint: str = "", optional: bool = False) -> Block:
+    block = {"type": "input", "block_id": name, "label": plain(label), "element": element | {"action_id": name}}
+    return block | {"optional": optional} | ({"hint": plain(hint, 2000)} if hint else {})
+
+
+def text_box(value: str = "", *, multiline: bool = False, length: int = SECTION_LENGTH) -> Block:
+    element = {"type": "plain_text_input", "multiline": multiline, "max_length": length}
+    return element | {"initial_value": value} if value else element
+
+
+def choice(options: Sequence[Block], chosen: str | None = None, kind: str = "radio_buttons") -> Block:
+    element = {"type": kind, "options": list(options)}
+    return element | next(({"initial_option": one} for one in options if one["value"] == chosen), {})
+
+
+def tick_boxes(options: Sequence[Block], ticked: Iterable[str] = ()) -> Block:
+    values = set(ticked)
+    initial = [one for one in options if one["value"] in values]
+    return {"type": "checkboxes", "options": list(options)} | ({"initial_options": initial} if initial else {})
+
+
+def of_post(post: Post) -> list[Block]:
+    body = [section(post.text)] if post.text else []
+    if post.markdown:
+        body.append({"type": "markdown", "text": defuse(post.markdown)})
+    for text, caption in post.quotes:
+        body += [quotation(text), *([context(caption)] if caption else [])]
+    return body + of_footer(post.footer)
+
+
+def quotation(text: str) -> Block:
+    """A rich text element is literal too."""
+    return {
+        "type": "rich_text",
+        "elements": [{"type": "rich_text_quote", "elements": [{"type": "text", "text": text}]}],
+    }
+
+
+def of_footer(footer: Footer) -> list[Block]:
+    line = [context(footer.text) | {"block_id": "footer-line"}] if footer.text else []
+    return line + ([actions(*footer.buttons) | {"block_id": "footer-buttons"}] if footer.buttons else [])
+
+
+def is_footer(block: Block) -> bool:
+    return str(block.get("block_id", "")).startswith("footer")
+
+
+def marked(blocks: Sequence[Block], mark: Mark) -> list[Block]:
+    """The mark rides in the last block's id. Slack drops the id of a Markdown block."""
+    *rest, last = blocks if blocks and blocks[-1]["type"] != "markdown" else [*blocks, divider()]
+    return [*rest, last | {"block_id": f"{last.get('block_id', 'body')}|{mark.part}|{mark.is_last:d}|{mark.key}"}]
+
+
+def mark_of(blocks: Sequence[Block]) -> Mark | None:
+    found = re.fullmatch(r"[\w-]+\|(\d+)\|([01])\|(.+)", blocks[-1].get("block_id", "")) if blocks else None
+    return Mark(found[3], int(found[1]), found[2] == "1") if found else None
+
+
+def summary(post: Post) -> str:
+    """What a notification shows."""
+    return escape(shortened(post.text or post.markdown or post.footer.text, 300))

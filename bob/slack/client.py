@@ -1,0 +1,229 @@
+"""Slack's Web API, as the core's `Slack` port."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
+
+from bob.errors import SlackError
+from bob.ports import ChannelInfo, Footer, Mark, Message, Place, Post, Profile
+from bob.slack import blocks, parsing
+from bob.slack.parsing import Identity, Json
+
+log = logging.getLogger(__name__)
+
+Method = Callable[..., Awaitable[AsyncSlackResponse]]
+
+LONGEST_WAIT_SECONDS = 120
+MOST_TRIES_WHEN_UNREACHABLE = 3
+
+
+class SlackClient:
+    bob: Identity
+    bot_user_id: str
+
+    def __init__(self, token: str, base_url: str) -> None:
+        self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
+        # The SDK's own retry would send a message twice.
+        self.web = AsyncWebClient(token, base_url=base_url, session=self.http, retry_handlers=[])
+        self._pressed_until = 0.0
+
+    async def identify(self) -> None:
+        me = await self.call(self.web.auth_test)
+        self.bob = Identity(me["user_id"], me.get("bot_id", ""), me["team_id"], me["url"], me.get("enterprise_id"))
+        self.bot_user_id = self.bob.user_id
+
+    async def close(self) -> None:
+        await self.http.close()
+
+    async def call_once(self, method: Method, **arguments: Any) -> Json:
+        name = method.__name__.replace("_", ".")
+        try:
+            return dict((await method(**arguments)).data)  # type: ignore[arg-type]
+        except SlackApiError as error:
+            raise self._refusal(name, error.response) from None
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise SlackError(
+                f"Slack could not be reached for {name} ({type(error).__name__}).", "unreachable"
+            ) from None
+
+    async def call(self, method: Method, **arguments: Any) -> Json:
+        """For calls that do no harm when repeated."""
+        is_passing = retry_if_exception(lambda e: isinstance(e, SlackError) and bool(e.retry_after or e.is_uncertain))
+        retrying = AsyncRetrying(retry=is_passing, wait=_pause, stop=_is_hopeless, reraise=True)
+        return await retrying(self.call_once, method, **arguments)
+
+    async def call_if_calm(self, method: Method, **arguments: Any) -> Json:
+        """For niceties, which are the first to go when Slack is limiting Bob."""
+        if time.monotonic() < self._pressed_until:
+            raise SlackError("Skipped, as Slack is limiting calls.", "ratelimited")
+        return await self.call_once(method, **arguments)
+
+    async def profile(self, person_id: str) -> Profile:
+        return parsing.profile((await self.call(self.web.users_info, user=person_id))["user"], self.bob)
+
+    async def profiles(self) -> list[Profile]:
+        return [parsing.profile(raw, self.bob) async for raw in self._pages(self.web.users_list, "members")]
+
+    async def channel(self, channel_id: str) -> ChannelInfo:
+        return parsing.channel((await self.call(self.web.conversations_info, channel=channel_id))["channel"])
+
+    async def members(self, channel_id: str) -> list[str]:
+        return [id_ async for id_ in self._pages(self.web.conversations_members, "members", channel=channel_id)]
+
+    async def channels_of(self, person_id: str) -> list[ChannelInfo]:
+        types = "public_channel,private_channel,mpim"
+        found = self._pages(self.web.users_conversations, "channels", user=person_id, types=types)
+        return [parsing.channel(raw) async for raw in found]
+
+    async def open_dm(self, person_id: str) -> str:
+        return str((await self.call(self.web.conversations_open, users=person_id))["channel"]["id"])
+
+    async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
+        parsed = (
+            parsing.message(raw, place.channel_id, self.bob) for raw in await self._read(place, since, until, limit)
+        )
+        return [message for message in parsed if message]
+
+    async def post(self, place: Place, post: Post, mark: Mark) -> str:
+        content = {"text": blocks.summary(post), "blocks": blocks.marked(blocks.of_post(post), mark)}
+        # A preview would fetch a link that the model wrote, with whatever it put in the address.
+        sent = await self.call_once(
+            self.web.chat_postMessage, **_where(place), **content, unfurl_links=False, unfurl_media=False
+        )
+        return str(sent["ts"])
+
+    async def whisper(self, place: Place, person_id: str, post: Post) -> None:
+        await self.whisper_blocks(place, person_id, blocks.summary(post), blocks.of_post(post))
+
+    async def whisper_blocks(self, place: Place, person_id: str, text: str, content: list[blocks.Block]) -> None:
+        await self.call(self.web.chat_postEphemeral, **_where(place), user=person_id, text=text, blocks=content)
+
+    async def start_stream(self, place: Place, person_id: str, markdown: str) -> "SlackStream":
+        stream = SlackStream(self, place, person_id)
+        await stream.show(markdown)
+        return stream
+
+    async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None:
+        for raw in await self._read(place, ts, ts, 1):
+            if mark := blocks.mark_of(raw.get("blocks", ())):
+                body = [block for block in raw["blocks"] if not blocks.is_footer(block)]
+                content = blocks.marked([*body, *blocks.of_footer(footer)], mark)
+                await self.call(
+                    self.web.chat_update, channel=place.channel_id, ts=ts, text="Bob's answer", blocks=content
+                )
+
+    async def delete(self, channel_id: str, ts: str) -> None:
+        try:
+            await self.call(self.web.chat_delete, channel=channel_id, ts=ts)
+        except SlackError as error:
+            if error.code != "message_not_found":
+                raise
+
+    async def react(self, channel_id: str, ts: str, emoji: str, *, remove: bool = False) -> None:
+        with suppress(SlackError):
+            if remove:
+                await self.call_once(self.web.reactions_remove, channel=channel_id, timestamp=ts, name=emoji)
+            else:
+                await self.call_if_calm(self.web.reactions_add, channel=channel_id, timestamp=ts, name=emoji)
+
+    def permalink(self, place: Place, ts: str) -> str:
+        in_thread = f"?thread_ts={place.thread}" if place.thread not in ("", ts) else ""
+        return f"{self.bob.url.rstrip('/')}/archives/{place.channel_id}/p{ts.replace('.', '')}{in_thread}"
+
+    async def _read(self, place: Place, since: str, until: str, limit: int) -> list[Json]:
+        span: Json = {"channel": place.channel_id, "oldest": since or None, "latest": until or None, "inclusive": True}
+        found = []
+        if place.thread:
+            found = [
+                raw async for raw in self._pages(self.web.conversations_replies, "messages", ts=place.thread, **span)
+            ]
+        else:
+            async for raw in self._pages(self.web.conversations_history, "messages", limit=min(limit, 999), **span):
+                found.append(raw)
+                if len(found) == limit:
+                    break
+        # A thread's first message comes with every page, whatever the span.
+        in_span = {raw["ts"]: raw for raw in found if since <= raw["ts"] <= (until or raw["ts"])}
+        return [in_span[ts] for ts in sorted(in_span)[-limit:]]
+
+    async def _pages(self, method: Method, key: str, *, limit: int = 999, **arguments: Any) -> AsyncIterator[Any]:
+        cursor = None
+        while True:
+            page = await self.call(method, limit=limit, cursor=cursor, **arguments)
+            for entry in page[key]:
+                yield entry
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
+
+    def _refusal(self, name: str, response: Any) -> SlackError:
+        # The SDK hands over aiohttp's own response when the body is not JSON.
+        status = getattr(response, "status_code", None) or response.status
+        data = response.data if isinstance(getattr(response, "data", None), dict) else {}
+        code = "ratelimited" if status == 429 else data.get("error", "") if status < 500 else "service_unavailable"
+        retry_after = max(float(response.headers.get("Retry-After", 1)), 0.01) if code == "ratelimited" else 0
+        self._pressed_until = max(self._pressed_until, time.monotonic() + retry_after)
+        fix = f" Add the {data['needed']} scope and install the app again." if "needed" in data else ""
+        return SlackError(f"Slack refused {name} ({code or status}).{fix}", code or "unreachable", retry_after)
+
+
+class SlackStream:
+    def __init__(self, client: SlackClient, place: Place, person_id: str) -> None:
+        self.ts = ""
+        self._client = client
+        self._place = place
+        self._person_id = person_id
+        self._sent = 0
+
+    async def show(self, markdown: str) -> None:
+        # A mention that is cut in two would not be recognised, so a `<` near the end waits for what follows.
+        opening = markdown.find("<", -blocks.LONGEST_CONTROL)
+        safe = blocks.defuse(markdown)
+        safe = safe if opening < 0 else safe[: len(safe) - len(blocks.defuse(markdown[opening:]))]
+        web, piece = self._client.web, safe[self._sent :]
+        if not self.ts:
+            recipient = {"recipient_user_id": self._person_id, "recipient_team_id": self._client.bob.team_id}
+            started = await self._client.call_if_calm(
+                web.chat_startStream, **_where(self._place), **recipient, markdown_text=piece or None
+            )
+            self.ts = started["ts"]
+        elif piece:
+            await self._client.call_if_calm(web.chat_appendStream, **self._message, markdown_text=piece)
+        self._sent += len(piece)
+
+    async def finish(self, post: Post, mark: Mark) -> None:
+        await self._client.call_once(
+            self._client.web.chat_stopStream,
+            **self._message,
+            markdown_text=blocks.defuse(post.markdown)[self._sent :] or None,
+            blocks=blocks.marked(blocks.of_footer(post.footer), mark),
+        )
+
+    @property
+    def _message(self) -> Json:
+        return {"channel": self._place.channel_id, "ts": self.ts}
+
+
+def _where(place: Place) -> Json:
+    return {"channel": place.channel_id, "thread_ts": place.thread or None}
+
+
+def _failure(state: RetryCallState) -> Any:
+    return state.outcome and state.outcome.exception()
+
+
+def _pause(state: RetryCallState) -> float:
+    return float(_failure(state).retry_after or 0.2 * state.attempt_number)
+
+
+def _is_hopeless(state: RetryCallState) -> bool:
+    if wait := _failure(state).retry_after:
+        return bool(state.idle_for + wait > LONGEST_WAIT_SECONDS)
+    return state.attempt_number >= MOST_TRIES_WHEN_UNREACHABLE

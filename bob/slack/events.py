@@ -1,0 +1,92 @@
+"""Slack's events. Each is committed before this returns and Slack gets its ack."""
+
+import logging
+
+from bob.errors import SlackError, StorageError
+from bob.operations import inbox, membership
+from bob.services import Services
+from bob.slack import parsing
+from bob.slack.client import SlackClient
+from bob.slack.interactions import Interactions
+from bob.slack.messages import Messages
+from bob.slack.parsing import Json
+
+log = logging.getLogger(__name__)
+
+
+class Events:
+    def __init__(self, services: Services, client: SlackClient, messages: Messages, interactions: Interactions) -> None:
+        self._services = services
+        self._client = client
+        self._messages = messages
+        self._interactions = interactions
+
+    async def handle(self, body: Json) -> None:
+        services, event = self._services, body["event"]
+        match event:
+            case {"type": "message" | "app_mention"}:
+                await self._message(event)
+            case {"type": "member_joined_channel", "channel": channel_id, "user": person_id}:
+                await membership.joined(services, channel_id, person_id, event.get("event_ts", ""))
+            case {"type": "member_left_channel", "channel": channel_id, "user": person_id}:
+                await membership.left(services, channel_id, person_id)
+            case {"type": "user_change" | "team_join", "user": user}:
+                await membership.profile_changed(services, parsing.profile(user, self._client.bob))
+            case {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": new}:
+                await membership.channel_id_changed(services, old, new)
+            case {"type": "channel_rename" | "group_rename", "channel": {"id": channel_id}}:
+                await membership.channel_changed(services, channel_id)
+            case {"type": "channel_shared" | "channel_unshared" | "channel_left" | "group_left", "channel": channel_id}:
+                await membership.channel_changed(services, channel_id)
+            case {"type": "app_home_opened", "tab": "home", "user": person_id}:
+                await self._open_home(person_id)
+
+    async def _message(self, event: Json) -> None:
+        channel_id, is_dm = event["channel"], event.get("channel_type") == "im"
+        match event:
+            case {"subtype": "message_deleted", "deleted_ts": ts}:
+                await self._deleted(event, ts)
+            case {"subtype": "message_changed", "message": {"subtype": "tombstone", "ts": ts}}:
+                await self._deleted(event, ts)
+            case {"subtype": "message_changed", "message": raw}:
+                await self._changed(raw, event.get("previous_message") or {}, channel_id, is_dm)
+            case {"subtype": "channel_convert_to_private" | "channel_convert_to_public"}:
+                await membership.channel_changed(self._services, channel_id)
+            case {"edited": _}:
+                pass
+            case _:
+                await self._said(event, channel_id, is_dm)
+
+    async def _said(self, raw: Json, channel_id: str, is_dm: bool) -> None:
+        message = parsing.message(raw, channel_id, self._client.bob)
+        if message is None or message.from_bob:
+            return
+        message = await self._services.directory.with_bots_known(message)
+        mentions_bob = parsing.mentions_bob(raw, self._client.bob)
+        if is_dm or mentions_bob or message.thread:
+            self._messages.keep_at_hand(message)
+        try:
+            await inbox.receive(self._services, message, is_dm=is_dm, mentions_bob=mentions_bob)
+        except StorageError:
+            # Slack's retries end after minutes. Someone who asked is better off hearing it now.
+            if not (is_dm or mentions_bob):
+                raise
+            await self._messages.say_not_saved(inbox.place_of(message, is_dm=is_dm), message)
+
+    async def _changed(self, raw: Json, previous: Json, channel_id: str, is_dm: bool) -> None:
+        message = parsing.message(raw, channel_id, self._client.bob)
+        # A link preview or a new reply also counts as a change.
+        if message and not message.from_bob and raw.get("text") != previous.get("text"):
+            self._messages.drop(channel_id, message.ts)
+            await inbox.follow_edit(self._services, message, is_dm=is_dm)
+
+    async def _deleted(self, event: Json, ts: str) -> None:
+        self._messages.drop(event["channel"], ts)
+        thread = (event.get("previous_message") or {}).get("thread_ts", "")
+        await inbox.follow_deletion(self._services, event["channel"], ts, thread)
+
+    async def _open_home(self, person_id: str) -> None:
+        try:
+            await self._interactions.open_home(person_id)
+        except SlackError as error:
+            log.warning("The Home tab could not be shown. %s", error)

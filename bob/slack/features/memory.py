@@ -1,0 +1,188 @@
+"""`/bob memory`: listing notes, and editing, deleting, locking, moving and restoring them."""
+
+from math import ceil
+
+from bob.db.tables.memory import Item, Version
+from bob.errors import InvalidInput
+from bob.learning.reconciling import Reconciled
+from bob.memory import captions, drafts, policy
+from bob.operations import notes, remembering
+from bob.ports import Button
+from bob.slack import blocks
+from bob.slack.blocks import Block
+from bob.slack.features import rows
+from bob.slack.visit import Form, Screen, Visit, action, command, submission
+from bob.text import counted, day
+from bob.workspace import scopes
+
+PAGE_SIZE = 8
+WORDS_LENGTH = 200
+VERSIONS_A_PAGE = 25
+
+
+@command(
+    "memory [words]", "See, search, edit and delete my notes", in_message=r"([^\s?]+( [^\s?]+)?)?", button="Memory"
+)
+async def memory(visit: Visit, words: str) -> Screen:
+    return await page(visit, f"1 {words}")
+
+
+@action("memory.page")
+async def page(visit: Visit, value: str) -> Screen:
+    number, _, words = value.partition(" ")
+    words, current = " ".join(words.split()), int(number)
+    if len(words) > WORDS_LENGTH:
+        raise InvalidInput(f"That search is longer than {WORDS_LENGTH} characters. Try a few words.")
+    entries, total = await notes.listing(visit.services, visit.viewer, words, (current - 1) * PAGE_SIZE, PAGE_SIZE)
+    last = max(ceil(total / PAGE_SIZE), 1)
+    if current > last:
+        return await page(visit, f"{last} {words}")
+    content = [blocks.section(_heading(total, words, current, last))]
+    for entry in entries:
+        content += [blocks.divider(), *rows.row(entry, visit.viewer)]
+    turning = [Button("Previous", "memory.page", f"{current - 1} {words}")] if current > 1 else []
+    turning += [Button("Next", "memory.page", f"{current + 1} {words}")] if current < last else []
+    if words:
+        turning.append(Button("All notes", "memory.page", "1"))
+    if total or words:
+        content += [blocks.divider(), blocks.actions(*turning, Button("Search", "memory.search"))]
+    return Screen("What I remember", content, again=f"memory.page {current} {words}")
+
+
+def _heading(total: int, words: str, current: int, last: int) -> str:
+    pages = f", page {current} of {last}" if last > 1 else ""
+    if words:
+        return f"{counted(total, 'note')} on “{words}”{pages}." if total else f"I have no note on “{words}” here."
+    if not total:
+        return "I have no notes here yet. Teach me with “remember that …”."
+    return f"I have {counted(total, 'note')} that you can see here{pages}."
+
+
+@action("memory.search")
+async def search_form(visit: Visit, _: str) -> Form:
+    words = blocks.field("words", "Words to look for", blocks.text_box(length=WORDS_LENGTH))
+    return Form("Search my notes", "memory.search", [words], submit="Search")
+
+
+@submission("memory.search")
+async def search(visit: Visit, _: str) -> Screen:
+    return await memory(visit, visit.fields["words"])
+
+
+@action("note.edit")
+async def edit_form(visit: Visit, item_id: str) -> Form:
+    note = await _changeable(visit, item_id)
+    fields = [
+        blocks.field("text", "Note", blocks.text_box(note.text, multiline=True, length=drafts.MAX_LENGTH["note"]))
+    ]
+    if scopes.kind_of(note.scope) == "channel" and not note.staff_only and not visit.viewer.actor.is_outsider:
+        box = blocks.tick_boxes([blocks.option("Guests in the channel may see it", "released")], ["released"])
+        fields.append(blocks.field("released", "Guests", box, optional=True))
+    fields.append(blocks.context(captions.caption(note, visit.viewer.person.timezone)))
+    return Form("Edit note", "note.edit", fields, data=f"{note.id} {note.version}")
+
+
+@submission("note.edit")
+async def edit(visit: Visit, data: str) -> Screen:
+    item_id, version = map(int, data.split())
+    released = bool(visit.fields.get("released"))
+    note = await notes.edit(
+        visit.services, visit.viewer, item_id, visit.fields["text"], version=version, released=released
+    )
+    return _still_a_draft(visit, note) or await visit.again("Saved.")
+
+
+@action("note.delete")
+async def delete(visit: Visit, item_id: str) -> Screen:
+    await notes.delete(visit.services, visit.viewer, int(item_id))
+    return await visit.again("Deleted. It's gone from my memory.")
+
+
+@action("note.lock")
+async def lock(visit: Visit, item_id: str) -> Screen:
+    await notes.set_lock(visit.services, visit.viewer, int(item_id), locked=True)
+    return await visit.again("Locked. Nobody can change it until it is unlocked, and neither can I.")
+
+
+@action("note.unlock")
+async def unlock(visit: Visit, item_id: str) -> Screen:
+    await notes.set_lock(visit.services, visit.viewer, int(item_id), locked=False)
+    return await visit.again("Unlocked.")
+
+
+@action("note.history")
+async def history(visit: Visit, value: str) -> Screen:
+    item_id, _, skipped = value.partition(" ")
+    start = int(skipped or 0)
+    versions = await notes.history(visit.services, visit.viewer, int(item_id))
+    content: list[Block] = []
+    for version in versions[start : start + VERSIONS_A_PAGE]:
+        restore = Button("Restore", "note.restore", f"{item_id} {version.number}")
+        content.append(blocks.section(version.text, None if version is versions[0] else blocks.button(restore)))
+        content.append(blocks.context(_version_caption(version, version is versions[0], visit.viewer.person.timezone)))
+    if len(versions) > start + VERSIONS_A_PAGE:
+        content.append(blocks.actions(Button("Older", "note.history", f"{item_id} {start + VERSIONS_A_PAGE}")))
+    return Screen("History", content, again=f"note.history {item_id}", as_modal=not start)
+
+
+def _version_caption(version: Version, is_current: bool, timezone: str) -> str:
+    who = version.author_name or "someone"
+    by = {"bob": f"by Bob, from {who}", "curator": "by tidying", "operator": "by an import"}
+    parts = [f"{version.reason} {by.get(version.actor_kind, f'by {who}')}", day(version.at, timezone)]
+    return " · ".join(["Current" if is_current else f"Version {version.number}", *parts])
+
+
+@action("note.restore")
+async def restore(visit: Visit, value: str) -> Screen:
+    item_id, number = map(int, value.split())
+    await notes.restore(visit.services, visit.viewer, item_id, number)
+    return await visit.again("Restored.")
+
+
+@action("note.scope")
+async def scope_form(visit: Visit, item_id: str) -> Form:
+    note, viewer = await _changeable(visit, item_id), visit.viewer
+    own = scopes.private(viewer.person.id)
+    options = [
+        blocks.option("Just for me", own, "I use it only where nobody else reads along."),
+        blocks.option("Just for me, and use in channels", f"{own} wider", "Others may read it in my answers to you."),
+    ]
+    here = viewer.room.id if viewer.room and not viewer.room.is_dm else None
+    if channel_id := scopes.owner_of(note.scope) if scopes.kind_of(note.scope) == "channel" else here:
+        name, scope = "This channel" if channel_id == here else "Its channel", scopes.channel(channel_id)
+        if not viewer.actor.is_outsider:
+            options.append(blocks.option(f"{name}, staff only", scope, "Not used where guests can read along."))
+        options.append(blocks.option(f"{name}, guests too", f"{scope} wider", "Anyone in the channel, now or later."))
+    if not viewer.actor.is_outsider:
+        options.append(blocks.option("Everyone", scopes.WORKSPACE, "Every full member of the workspace."))
+    is_wider = note.in_channels or (scopes.kind_of(note.scope) == "channel" and not note.staff_only)
+    chosen = blocks.choice(options, f"{note.scope} wider" if is_wider else note.scope)
+    hint = "When a note gets new readers, its earlier versions are deleted."
+    fields = [blocks.quotation(note.text), blocks.field("scope", "Who is it for?", chosen, hint=hint)]
+    return Form("Change scope", "note.scope", fields, data=str(note.id))
+
+
+@submission("note.scope")
+async def change_scope(visit: Visit, item_id: str) -> Screen:
+    scope, _, wider = visit.fields["scope"].partition(" ")
+    note = await notes.move(visit.services, visit.viewer, int(item_id), scopes.parse(scope), wider=bool(wider))
+    public = "Saved. Who it is for was changed since: /bob memory shows what you can see."
+    return _still_a_draft(visit, note) or await visit.again(
+        f"That note is now {captions.audience_phrase(note)}.", public
+    )
+
+
+def _still_a_draft(visit: Visit, note: Item) -> Screen | None:
+    """A draft that is not in a list keeps its Save button."""
+    if note.status == "active" or visit.origin.again:
+        return None
+    draft = Reconciled(note, "proposed")
+    return Screen.of(remembering.confirmation(draft, visit.viewer.room, visit.viewer.person.timezone))
+
+
+async def _changeable(visit: Visit, item_id: str) -> Item:
+    """Say no before the form, not after it is filled in."""
+    note = await notes.get(visit.services, visit.viewer, int(item_id))
+    policy.check_may_write(visit.viewer.actor, note.scope)
+    policy.check_unlocked(note)
+    return note

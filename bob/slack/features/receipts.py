@@ -1,0 +1,64 @@
+"""The buttons under a reply."""
+
+from bob.operations import receipts
+from bob.operations.notes import Entry
+from bob.slack import blocks
+from bob.slack.blocks import Block
+from bob.slack.features import rows
+from bob.slack.visit import Screen, Visit, action
+from bob.text import counted, shortened
+
+# A modal holds 100 blocks.
+MOST_ROWS = 28
+MOST_STEPS = 10
+
+
+@action("receipt.open")
+async def open_receipt(visit: Visit, job_id: str) -> Screen:
+    receipt = await receipts.receipt(visit.services, visit.viewer, int(job_id))
+    job = receipt.job
+    content = [blocks.heading("What I was given")]
+    content += _rows(visit, receipt.given) or [blocks.section("Nothing from my memory that you can see, or it's gone.")]
+    if receipt.steps:
+        content += [blocks.divider(), blocks.heading("What I did")]
+        lines = [
+            f"+{(step.at - job.started_at).total_seconds():.1f} s  {step.summary}"
+            + (f": {shortened(step.detail, 200)}" if step.detail else "")
+            for step in receipt.steps
+        ]
+        content += [blocks.section("\n".join(lines[n : n + MOST_STEPS])) for n in range(0, len(lines), MOST_STEPS)][:8]
+    tokens = f"Tokens: {job.input_tokens:,} in, {job.output_tokens:,} out"
+    content.append(blocks.context(tokens if job.input_tokens else "No tokens were counted."))
+    return Screen("Receipt", content, again=f"receipt.open {job_id}", as_modal=True)
+
+
+@action("learned.open")
+async def open_learned(visit: Visit, conversation_id: str) -> Screen:
+    entries = await receipts.learned(visit.services, visit.viewer, int(conversation_id))
+    content = _rows(visit, entries) or [blocks.section("Nothing from this conversation is in my memory now.")]
+    return Screen("What I learned", content, again=f"learned.open {conversation_id}", as_modal=True)
+
+
+@action("learned.undo")
+async def undo_learning(visit: Visit, conversation_id: str) -> Screen:
+    taken_back = await receipts.undo_learning(visit.services, visit.viewer, int(conversation_id))
+    if not taken_back:
+        return Screen.of("Nothing changed: those notes are locked, or not yours to change.")
+    return Screen.of(f"Undone. I took back {counted(taken_back, 'note')}.")
+
+
+@action("answer.privately")
+async def answer_privately(visit: Visit, job_id: str) -> Screen:
+    await receipts.ask_privately(visit.services, visit.viewer, int(job_id))
+    return Screen.of("Only you will see the answer that follows.")
+
+
+@action("answer.share")
+async def share(visit: Visit, item_id: str) -> Screen:
+    await receipts.share(visit.services, visit.viewer, int(item_id))
+    return Screen.of("I'm posting it in the thread.")
+
+
+def _rows(visit: Visit, entries: list[Entry]) -> list[Block]:
+    content = [block for entry in entries[:MOST_ROWS] for block in rows.row(entry, visit.viewer)]
+    return content + ([blocks.context(f"And {len(entries) - MOST_ROWS} more.")] if len(entries) > MOST_ROWS else [])

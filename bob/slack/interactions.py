@@ -1,0 +1,186 @@
+"""Runs commands, clicks, shortcuts and forms. Each takes effect before its ack, so none is acked and then lost."""
+
+import json
+import logging
+import time
+from dataclasses import replace
+from typing import Any
+
+from bob import clock
+from bob.errors import BobError, Refused, SlackError, StorageError
+from bob.memory.drafts import Said
+from bob.ports import Button, Footer, Post, ts_of
+from bob.services import Services
+from bob.slack import features, parsing, presenting
+from bob.slack.client import SlackClient
+from bob.slack.parsing import Json
+from bob.slack.recent import Recent
+from bob.slack.visit import ACTIONS, SUBMISSIONS, FieldsRefused, Form, Handler, Origin, Outcome, Screen, Visit
+from bob.text import NOT_SAVED
+
+log = logging.getLogger(__name__)
+
+# Slack waits three seconds for an ack.
+ACK_WITHIN_SECONDS = 2.5
+
+
+class Interactions:
+    def __init__(self, services: Services, client: SlackClient) -> None:
+        self._services = services
+        self._client = client
+        self._seen: Recent[bool] = Recent()
+
+    async def command(self, body: Json) -> Json | None:
+        """Returns the ack's payload."""
+        if self._is_repeat(body):
+            return None
+        started = time.monotonic()
+        origin = Origin("command", body["channel_id"], response_url=body["response_url"])
+        text = await self._named(body.get("text", ""), body["channel_id"])
+        outcome = await self._run(body["user_id"], origin, features.run_command, text, body["trigger_id"])
+        if isinstance(outcome, Screen) and not outcome.as_modal and time.monotonic() - started < ACK_WITHIN_SECONDS:
+            return presenting.message(outcome)
+        await self._present(body["user_id"], origin, outcome, body["trigger_id"])
+        return None
+
+    async def command_in_message(self, person_id: str, origin: Origin, text: str, said: Said) -> None:
+        outcome = await self._run(person_id, origin, features.run_command, text, said)
+        if isinstance(outcome, Form):
+            # Only a click or a slash command can open a form.
+            opener = Button(outcome.title, "command", text, style="primary")
+            outcome = Screen.of(Post("That opens a form.", footer=Footer(buttons=[opener])))
+        await presenting.present(self._client, person_id, origin, outcome)
+
+    async def click(self, body: Json) -> None:
+        if self._is_repeat(body):
+            return
+        [clicked] = body["actions"]
+        name, value = clicked["action_id"].partition("#")[0], clicked.get("value") or _value_of(clicked) or ""
+        if name == "menu":
+            name, _, value = value.partition(" ")
+        if name in ACTIONS:
+            person_id, origin = body["user"]["id"], _origin_of(body, clicked)
+            fields = _fields(body.get("view", body))
+            outcome = await self._run(person_id, origin, ACTIONS[name], value, body["trigger_id"], fields)
+            await self._present(person_id, origin, outcome, body["trigger_id"])
+
+    async def shortcut(self, body: Json) -> None:
+        raw, channel_id = body["message"], body["channel"]["id"]
+        message = parsing.message(raw, channel_id, self._client.bob)
+        if message and body["callback_id"] in ACTIONS and not self._is_repeat(body):
+            person_id = body["user"]["id"]
+            origin = Origin("command", channel_id, raw.get("thread_ts", ""), body["response_url"])
+            handler = ACTIONS[body["callback_id"]]
+            outcome = await self._run(person_id, origin, handler, "", body["trigger_id"], {"message": message})
+            await self._present(person_id, origin, outcome, body["trigger_id"])
+
+    async def submit(self, body: Json) -> Json | None:
+        """Returns the ack's payload. A refusal keeps the form open, so that nothing typed is lost."""
+        view, person_id = body["view"], body["user"]["id"]
+        if self._is_repeat(body) or view["callback_id"] not in SUBMISSIONS:
+            return None
+        metadata, fields = json.loads(view["private_metadata"]), _fields(view)
+        origin = Origin(**metadata["origin"])
+        try:
+            visit = await self._visit(person_id, origin, body["trigger_id"], fields)
+            outcome = await SUBMISSIONS[view["callback_id"]](visit, metadata["data"])
+        except FieldsRefused as refusal:
+            return {"response_action": "errors", "errors": refusal.errors}
+        except Exception as error:
+            if fields:
+                return {"response_action": "errors", "errors": {next(iter(fields)): _explained(error)}}
+            outcome = Screen.of(_explained(error))
+        is_homeless = origin.container == "home" and isinstance(outcome, Screen) and outcome.again != origin.again
+        if outcome and (isinstance(outcome, Form) or outcome.as_modal or is_homeless):
+            return {"response_action": "update", "view": presenting.modal(outcome, origin)}
+        await self._present(person_id, origin, outcome)
+        return None
+
+    async def open_home(self, person_id: str) -> None:
+        home = await self._run(person_id, Origin("home"), ACTIONS["home"], "", "home")
+        if isinstance(home, Screen):
+            await presenting.publish_home(self._client, person_id, home)
+
+    async def _run(
+        self,
+        person_id: str,
+        origin: Origin,
+        handler: Handler,
+        value: str,
+        source: Said | str,
+        fields: Json | None = None,
+    ) -> Outcome:
+        visit = None
+        try:
+            visit = await self._visit(person_id, origin, source, fields or {})
+            return await handler(visit, value)
+        except Refused as refusal:
+            return await visit.again(str(refusal)) if visit else Screen.of(str(refusal))
+        except Exception as error:
+            return Screen.of(_explained(error))
+
+    async def _visit(self, person_id: str, origin: Origin, source: Said | str, fields: Json) -> Visit:
+        viewer = await self._services.directory.viewer(person_id, origin.channel_id)
+        said = source if isinstance(source, Said) else Said(f"command:{person_id}", source)
+        return Visit(self._services, viewer, origin, said, fields)
+
+    async def _named(self, markup: str, channel_id: str) -> str:
+        message = parsing.message({"ts": ts_of(clock.now()), "text": markup}, channel_id, self._client.bob)
+        if message is None or not (message.mentions or message.channels):
+            return parsing.without_bob(parsing.plain_text(markup), self._client.bob)
+        [named] = await self._services.directory.with_names([replace(message, author_id="")])
+        return named.text
+
+    async def _present(self, person_id: str, origin: Origin, outcome: Outcome, trigger_id: str = "") -> None:
+        try:
+            await presenting.present(self._client, person_id, origin, outcome, trigger_id)
+        except SlackError as error:
+            log.warning("A result could not be shown. %s", error)
+
+    def _is_repeat(self, body: Json) -> bool:
+        """Handlers are safe to run twice. This only keeps a second "that is gone" from hiding the first "deleted"."""
+        is_repeat = self._seen.get(body["trigger_id"], False)
+        self._seen.put(body["trigger_id"], True)
+        return is_repeat
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, StorageError):
+        log.warning("%s", error)
+        return NOT_SAVED
+    if isinstance(error, BobError):
+        return str(error)
+    log.error("A command or click failed.", exc_info=error)
+    return "Something went wrong on my side. Try again, and tell whoever runs me if it keeps happening."
+
+
+def _origin_of(body: Json, clicked: Json) -> Origin:
+    marker, _, again = [*clicked["block_id"].split("|", 2), "", ""][:3]
+    again = again if marker == presenting.AGAIN else ""
+    if view := body.get("view"):
+        if view["type"] == "home":
+            return Origin("home", again=again)
+        opened_from = json.loads(view["private_metadata"])["origin"]
+        return Origin("modal", opened_from["channel_id"], opened_from["thread"], view_id=view["id"], again=again)
+    container, raw = body["container"], body.get("message") or {}
+    return Origin(
+        "ephemeral" if container.get("is_ephemeral") else "message",
+        container["channel_id"],
+        raw.get("thread_ts", ""),
+        body.get("response_url", ""),
+        again=again,
+        mark=raw["blocks"][-1].get("block_id", "") if raw.get("blocks") else "",
+    )
+
+
+def _fields(holder: Json) -> dict[str, Any]:
+    values = (holder.get("state") or {}).get("values", {})
+    return {name.partition("#")[0]: _value_of(state) for block in values.values() for name, state in block.items()}
+
+
+def _value_of(state: Json) -> Any:
+    if "selected_options" in state:
+        return [option["value"] for option in state["selected_options"]]
+    if "selected_option" in state:
+        return (state["selected_option"] or {}).get("value")
+    return next((value for name, value in state.items() if name.startswith("selected_")), state.get("value") or "")

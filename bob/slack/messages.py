@@ -1,0 +1,83 @@
+"""Decides what a message to Bob is, once its turn in the queue has come: a command, a note to save, or a job."""
+
+import logging
+from contextlib import suppress
+
+from bob.db.queue import Lease
+from bob.errors import SlackError, StorageError
+from bob.jobs.answering import answer
+from bob.jobs.request import Request
+from bob.memory import wording
+from bob.operations import inbox, remembering
+from bob.outbox.delivery import send_once
+from bob.ports import Mark, Message, Place, Post
+from bob.services import Services
+from bob.slack import features
+from bob.slack.interactions import Interactions
+from bob.slack.recent import Recent
+from bob.slack.visit import Origin
+from bob.text import NOT_SAVED, counted
+
+log = logging.getLogger(__name__)
+
+
+class Messages:
+    def __init__(self, services: Services, interactions: Interactions) -> None:
+        self._services = services
+        self._interactions = interactions
+        self._at_hand: Recent[Message] = Recent(1000)
+        self._told_not_saved: Recent[bool] = Recent()
+
+    def keep_at_hand(self, message: Message) -> None:
+        """The queue holds no text. Keeping the event's saves asking Slack for it."""
+        self._at_hand.put(f"{message.channel_id}:{message.ts}", message)
+
+    def drop(self, channel_id: str, ts: str) -> None:
+        self._at_hand.take(f"{channel_id}:{ts}")
+
+    async def run(self, lease: Lease) -> None:
+        ids = lease.work.ids
+        from_event = self._at_hand.take(lease.work.key.partition(":")[2])
+        request = await inbox.open_request(self._services, ids["conversation"], ids["ts"], from_event)
+        if request is None:
+            return
+        try:
+            await self._respond(lease, request)
+        except StorageError:
+            if not lease.work.failures:
+                await self.say_not_saved(request.place, request.message, "I'll try again by myself in a while.")
+            raise
+
+    async def say_not_saved(self, place: Place, message: Message, next_step: str = "") -> None:
+        """Past the outbox, which needs the database too."""
+        key = f"not-saved:{place.channel_id}:{message.ts}"
+        if not self._told_not_saved.get(key, False):
+            self._told_not_saved.put(key, True)
+            log.warning("A message could not be stored. Check the database's disk.")
+            text = f"{NOT_SAVED.partition('. ')[0]}. {next_step}" if next_step else NOT_SAVED
+            with suppress(SlackError):
+                await self._services.slack.post(place, Post(text), Mark(key))
+
+    async def _respond(self, lease: Lease, request: Request) -> None:
+        services, message = self._services, request.message
+        has_only_own_words = message.text == message.typed
+        if has_only_own_words and wording.is_thanks(message.typed):
+            await services.slack.react(request.room.id, message.ts, "+1")
+        elif has_only_own_words and wording.is_only_opt_out(message.typed):
+            await send_once(services.slack, lease, request.place, _off_the_record(lease), message.ts)
+        elif has_only_own_words and (command := features.command_in(message.typed)):
+            origin = Origin("mention", request.room.id, request.whisper_place.thread)
+            await self._interactions.command_in_message(request.person.id, origin, command, request.said)
+            await inbox.dismiss(lease, request)
+        elif wish := wording.remember_request(message.typed):
+            await remembering.from_message(services, lease, request, wish)
+            if wish.rest:
+                await answer(services, lease, request)
+        else:
+            await answer(services, lease, request)
+
+
+def _off_the_record(lease: Lease) -> Post:
+    taken_back = lease.work.ids.get("taken_back")
+    undone = f" I also took back {counted(taken_back, 'note')} that it had taught me." if taken_back else ""
+    return Post(f"Okay, this conversation is off the record. I won't keep it or learn from it.{undone}")

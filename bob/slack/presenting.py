@@ -1,0 +1,103 @@
+"""Shows an outcome where the person acted. A screen is for one person, so it never replaces a public message."""
+
+import json
+import logging
+from dataclasses import asdict
+from typing import Any
+
+import aiohttp
+
+from bob.errors import SlackError
+from bob.ports import Place
+from bob.slack import blocks
+from bob.slack.blocks import Block
+from bob.slack.client import SlackClient
+from bob.slack.visit import Form, Origin, Outcome, Screen
+
+log = logging.getLogger(__name__)
+
+AGAIN = "again"
+
+
+async def present(client: SlackClient, person_id: str, origin: Origin, outcome: Outcome, trigger_id: str = "") -> None:
+    if outcome is None:
+        return
+    if isinstance(outcome, Form) or (outcome.as_modal and trigger_id):
+        opener = client.web.views_push if origin.container == "modal" else client.web.views_open
+        await client.call_once(opener, trigger_id=trigger_id, view=modal(outcome, origin))
+    elif origin.container == "modal":
+        await client.call(client.web.views_update, view_id=origin.view_id, view=modal(outcome, origin))
+    elif origin.container == "home":
+        await _present_at_home(client, person_id, origin, outcome, trigger_id)
+    elif origin.container == "message" and outcome.public_note:
+        note = blocks.section(outcome.public_note) | ({"block_id": origin.mark} if origin.mark else {})
+        await _respond(client, origin, {"text": outcome.public_note, "blocks": [note], "replace_original": True})
+    else:
+        await _whisper(client, person_id, origin, outcome)
+
+
+def message(screen: Screen) -> dict[str, Any]:
+    return {"response_type": "ephemeral", "text": blocks.escape(screen.title), "blocks": stamped(screen)}
+
+
+def modal(outcome: Screen | Form, origin: Origin) -> Block:
+    view = {"type": "modal", "title": blocks.plain(outcome.title, 24)}
+    if isinstance(outcome, Screen):
+        metadata = {"origin": asdict(Origin("modal", origin.channel_id, origin.thread))}
+        return view | {
+            "close": blocks.plain("Close"),
+            "blocks": stamped(outcome),
+            "private_metadata": json.dumps(metadata),
+        }
+    return view | {
+        "callback_id": outcome.submission,
+        "submit": blocks.plain(outcome.submit, 24),
+        "close": blocks.plain("Cancel"),
+        "blocks": outcome.blocks,
+        "private_metadata": json.dumps({"origin": asdict(origin), "data": outcome.data}),
+    }
+
+
+def stamped(screen: Screen) -> list[Block]:
+    """Slack tells a click nothing about its ephemeral message but the block's id, so that says how to draw it again."""
+    return [
+        block | {"block_id": f"{AGAIN}|{number}|{screen.again}"}
+        if screen.again and "block_id" not in block and (block["type"] == "actions" or "accessory" in block)
+        else block
+        for number, block in enumerate(screen.blocks)
+    ]
+
+
+async def publish_home(client: SlackClient, person_id: str, screen: Screen) -> None:
+    await client.call(client.web.views_publish, user_id=person_id, view={"type": "home", "blocks": stamped(screen)})
+
+
+async def _present_at_home(
+    client: SlackClient, person_id: str, origin: Origin, screen: Screen, trigger_id: str
+) -> None:
+    if screen.again == origin.again:
+        await publish_home(client, person_id, screen)
+    else:
+        await client.call_once(client.web.views_open, trigger_id=trigger_id, view=modal(screen, origin))
+
+
+async def _whisper(client: SlackClient, person_id: str, origin: Origin, screen: Screen) -> None:
+    content = message(screen)
+    if origin.response_url:
+        where = {"thread_ts": origin.thread} if origin.thread else {}
+        try:
+            await _respond(client, origin, content | where | {"replace_original": origin.container == "ephemeral"})
+            return
+        except SlackError as error:
+            log.debug("%s", error)
+    place = Place(origin.channel_id or await client.open_dm(person_id), origin.thread)
+    await client.whisper_blocks(place, person_id, content["text"], content["blocks"])
+
+
+async def _respond(client: SlackClient, origin: Origin, content: dict[str, Any]) -> None:
+    try:
+        async with client.http.post(origin.response_url, json=content, raise_for_status=True):
+            pass
+    except (aiohttp.ClientError, TimeoutError) as error:
+        # The address is a credential, and the error would quote it.
+        raise SlackError(f"Slack did not take the response ({type(error).__name__}).", "unreachable") from None

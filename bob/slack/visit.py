@@ -1,0 +1,135 @@
+"""A person's command, click or form, and the tables that features register their handlers in."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+from bob.errors import Refused
+from bob.memory.drafts import Said
+from bob.ports import Post
+from bob.services import Services
+from bob.slack import blocks
+from bob.slack.blocks import Block
+from bob.workspace.audience import Viewer
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the person acted, and so where the result is shown. It grants nothing."""
+
+    container: Literal["command", "mention", "ephemeral", "message", "modal", "home"]
+    channel_id: str | None = None
+    thread: str = ""
+    response_url: str = ""
+    view_id: str = ""
+    again: str = ""
+    """The action and value that draw that screen again."""
+    mark: str = ""
+    """The id of the last block of Bob's public message."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Shown to one person only."""
+
+    title: str
+    blocks: list[Block]
+    again: str = ""
+    as_modal: bool = False
+    public_note: str = ""
+    """Fixed words that replace Bob's public message, when the click made it untrue."""
+
+    @classmethod
+    def of(cls, post: Post | str, public_note: str = "") -> "Screen":
+        post = Post(post) if isinstance(post, str) else post
+        return cls("Bob", blocks.of_post(post), public_note=public_note)
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    submission: str
+    blocks: list[Block]
+    data: str = ""
+    submit: str = "Save"
+
+
+class FieldsRefused(Refused):
+    """Errors to show at a form's fields, by their names."""
+
+    def __init__(self, errors: dict[str, str]) -> None:
+        super().__init__(" ".join(errors.values()))
+        self.errors = errors
+
+
+Outcome = Screen | Form | None
+
+
+@dataclass(frozen=True)
+class Visit:
+    services: Services
+    viewer: Viewer
+    origin: Origin
+    said: Said
+    """What a note saved in this visit gives as its source."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """What is filled in: text, a chosen value, or a list of ticked values."""
+
+    async def again(self, notice: str, public_note: str = "") -> Screen:
+        """The screen that the person acted on, as it is now, under a line that says what happened."""
+        action, _, value = self.origin.again.partition(" ")
+        try:
+            # The person's own settings may be what changed.
+            viewer = await self.services.directory.viewer(self.viewer.person.id, self.origin.channel_id)
+            screen = await ACTIONS[action](replace(self, viewer=viewer), value) if action else None
+        except Refused:
+            screen = None
+        if not isinstance(screen, Screen):
+            return Screen.of(notice, public_note)
+        return replace(screen, blocks=[blocks.context(notice), *screen.blocks], as_modal=False)
+
+
+Handler = Callable[[Visit, str], Awaitable[Outcome]]
+H = TypeVar("H", bound=Handler)
+
+
+@dataclass(frozen=True)
+class Command:
+    handler: Handler
+    usage: str
+    help: str
+    in_message: re.Pattern[str]
+    """What may follow the name in a mention or DM. Anything else there is a request in ordinary words."""
+    button: str = ""
+
+
+COMMANDS: dict[str, Command] = {}
+ACTIONS: dict[str, Handler] = {}
+SUBMISSIONS: dict[str, Handler] = {}
+
+
+def command(usage: str, does: str, *, in_message: str = "", button: str = "") -> Callable[[H], H]:
+    """`button` is its label on the Home tab."""
+
+    def register(handler: H) -> H:
+        COMMANDS[usage.split()[0]] = Command(handler, usage, does, re.compile(in_message, re.IGNORECASE), button)
+        return handler
+
+    return register
+
+
+def action(name: str) -> Callable[[H], H]:
+    return _registered(ACTIONS, name)
+
+
+def submission(name: str) -> Callable[[H], H]:
+    return _registered(SUBMISSIONS, name)
+
+
+def _registered(table: dict[str, Handler], name: str) -> Callable[[H], H]:
+    def register(handler: H) -> H:
+        table[name] = handler
+        return handler
+
+    return register

@@ -1,0 +1,29 @@
+"""Small turns of phrase that every surface uses."""
+
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+NOT_SAVED = (
+    "I can't write to my database right now, so that was not saved and nothing changed. "
+    "Ask whoever runs me to check its disk, then try again."
+)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError):
+        return UTC
+
+
+def day(moment: datetime, timezone: str) -> str:
+    local = moment.astimezone(zone(timezone))
+    return f"{local.day} {local:%b %Y}"

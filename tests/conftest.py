@@ -1,0 +1,103 @@
+import logging
+import os
+import uuid
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from pydantic import SecretStr
+
+from bob import clock
+from bob.config import Config
+from bob.db.engine import open_database
+from tests.support.model_server import ModelServer
+from tests.support.office import Office
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_databases: run on SQLite and on PostgreSQL")
+    config.addinivalue_line("markers", "opt_in: left out unless asked for with -m opt_in")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("BOB_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped here: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's tokens, .env or data folder, or another test's clock."""
+    for name in os.environ:
+        if name.startswith(("BOB_", "SLACK_", "OPENAI_")) and not name.startswith("BOB_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("BOB_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(clock, "_offset", timedelta())
+
+
+@pytest.fixture
+def shared_data():
+    if not (folder := os.environ.get("BOB_TEST_DATA")):
+        pytest.skip("Set BOB_TEST_DATA to the folder of public data that docs/development.md describes.")
+    return Path(folder)
+
+
+@pytest.fixture
+async def database(request):
+    """The address of an empty PostgreSQL database, or None for SQLite."""
+    if getattr(request, "param", os.environ.get("BOB_TEST_DATABASE")) != "postgres":
+        yield None
+        return
+    if not (server := os.environ.get("BOB_TEST_POSTGRES")):
+        pytest.skip("Set BOB_TEST_POSTGRES to a server's address, such as postgresql://bob:bob@127.0.0.1/postgres.")
+    import asyncpg
+
+    name = f"bob_test_{uuid.uuid4().hex}"
+    admin = await asyncpg.connect(server)
+    await admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+    yield f"{server.rpartition('/')[0]}/{name}"
+    await admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    await admin.close()
+
+
+@pytest.fixture
+def config(database):
+    return Config(database_url=database and SecretStr(database))
+
+
+@pytest.fixture
+async def db(config):
+    async with open_database(config) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def model():
+    async with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+async def empty_office(config, model, caplog):
+    """The sandbox and the model, with no Bob yet. In no test may he break a rule of Slack's, or crash."""
+    office = Office(config, model)
+    await office.open()
+    yield office
+    await office.stop()
+    await office.slack.stop()
+    assert office.slack.rejected == []
+    assert [record.getMessage() for record in caplog.get_records("call") if record.levelno >= logging.ERROR] == []
+
+
+@pytest.fixture
+async def office(empty_office):
+    await empty_office.start()
+    return empty_office
