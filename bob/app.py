@@ -11,6 +11,7 @@ from functools import partial
 from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
+from bob import wiring
 from bob.config import Config
 from bob.db import queue, scrubbing
 from bob.db.engine import Database, open_database
@@ -70,6 +71,7 @@ async def running(config: Config) -> AsyncIterator[Bob]:
         interactions = Interactions(services, client)
         messages = Messages(services, interactions)
         worker = _worker(services, messages)
+        await wiring.wire_all(stack, services, worker)
         await worker.start()
         stack.push_async_callback(worker.stop)
 

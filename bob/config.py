@@ -32,6 +32,12 @@ class Config(BaseSettings):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("bob"))
     database_url: SecretStr | None = None
 
+    http_host: str = "127.0.0.1"
+    http_port: int = Field(default=8484, ge=0, le=65535)
+    public_url: str | None = Field(default=None, pattern="^https?://")
+
+    mcp_servers_file: Path | None = None
+
     quiet_seconds: int = Field(default=180, ge=1)
     admins: Annotated[frozenset[str], NoDecode] = frozenset()
 

@@ -133,6 +133,9 @@ class Slack(Protocol):
 
     async def open_dm(self, person_id: str) -> str: ...
 
+    async def is_undisturbed(self, person_id: str, at: datetime) -> bool:
+        """Whether they have Do Not Disturb on at that moment."""
+
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
         """The last `limit` messages between two timestamps, both included, oldest first."""
 

@@ -39,6 +39,7 @@ def isolated(monkeypatch, tmp_path):
         if name.startswith(("BOB_", "SLACK_", "OPENAI_")) and not name.startswith("BOB_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("BOB_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("BOB_HTTP_PORT", "0")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(clock, "_offset", timedelta())
 

@@ -1,8 +1,10 @@
 """The `bob` command. Each command imports what it needs when it runs, so that `bob --help` is quick."""
 
+import importlib
+import pkgutil
+
 import typer
 
-from bob.cli import demo, eval, import_, run, search  # noqa: A004
 from bob.errors import BobError
 
 app = typer.Typer(
@@ -13,11 +15,13 @@ app = typer.Typer(
     # A traceback with local variables would show notes and tokens.
     pretty_exceptions_enable=False,
 )
-app.command("run")(run.run)
-app.command("demo")(demo.demo)
-app.command("import")(import_.import_)
-app.command("search")(search.search)
-app.command("eval")(eval.evaluate)
+for _found in pkgutil.iter_modules(__path__):
+    _module = importlib.import_module(f"{__name__}.{_found.name}")
+    _command = getattr(_module, {"eval": "evaluate"}.get(_found.name, _found.name), None)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_found.name.rstrip("_"))
+    elif _command:
+        app.command(_found.name.rstrip("_"))(_command)
 
 
 def main() -> None:

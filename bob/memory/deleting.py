@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from bob.db import scrubbing
 from bob.db.engine import Session, in_batches
+from bob.db.tables.acting import PausedRun
 from bob.db.tables.memory import Item, Outcome, Source, Use
 from bob.db.tables.work import Job, Step
 from bob.errors import NotAllowed
@@ -116,11 +117,12 @@ async def _made_from(session: Session, item_ids: Collection[int]) -> set[int]:
 
 
 async def _withdraw(session: Session, job_ids: Collection[int]) -> set[int]:
-    """Mark the jobs, blank their timelines, and return what they wrote."""
+    """Mark the jobs, blank their timelines, cancel what they wait for, and return what they wrote."""
     written: set[int] = set()
     for batch in in_batches(job_ids):
         await session.exec(update(Job).where(col(Job.id).in_(batch)).values(withdrawn=True))
         await session.exec(update(Step).where(col(Step.job_id).in_(batch)).values(detail=""))
+        await session.exec(delete(PausedRun).where(col(PausedRun.job_id).in_(batch)))
         written.update(await session.exec(select(Item.id).where(col(Item.job_id).in_(batch))))
         await scrubbing.request(session)
     return written

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import aiohttp
@@ -85,6 +86,11 @@ class SlackClient:
 
     async def open_dm(self, person_id: str) -> str:
         return str((await self.call(self.web.conversations_open, users=person_id))["channel"]["id"])
+
+    async def is_undisturbed(self, person_id: str, at: datetime) -> bool:
+        dnd = await self.call(self.web.dnd_info, user=person_id)
+        is_scheduled = dnd.get("dnd_enabled") and dnd["next_dnd_start_ts"] <= at.timestamp() < dnd["next_dnd_end_ts"]
+        return bool(is_scheduled or dnd.get("snooze_enabled"))
 
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
         parsed = (

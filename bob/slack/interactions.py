@@ -3,7 +3,6 @@
 import json
 import logging
 import time
-from dataclasses import replace
 from typing import Any
 
 from bob import clock
@@ -36,7 +35,7 @@ class Interactions:
             return None
         started = time.monotonic()
         origin = Origin("command", body["channel_id"], response_url=body["response_url"])
-        text = await self._named(body.get("text", ""), body["channel_id"])
+        text = await self._named(body.get("text", ""), body["channel_id"], body["user_id"])
         outcome = await self._run(body["user_id"], origin, features.run_command, text, body["trigger_id"])
         if isinstance(outcome, Screen) and not outcome.as_modal and time.monotonic() - started < ACK_WITHIN_SECONDS:
             return presenting.message(outcome)
@@ -124,11 +123,12 @@ class Interactions:
         said = source if isinstance(source, Said) else Said(f"command:{person_id}", source)
         return Visit(self._services, viewer, origin, said, fields)
 
-    async def _named(self, markup: str, channel_id: str) -> str:
-        message = parsing.message({"ts": ts_of(clock.now()), "text": markup}, channel_id, self._client.bob)
+    async def _named(self, markup: str, channel_id: str, person_id: str) -> str:
+        raw = {"ts": ts_of(clock.now()), "text": markup, "user": person_id}
+        message = parsing.message(raw, channel_id, self._client.bob)
         if message is None or not (message.mentions or message.channels):
             return parsing.without_bob(parsing.plain_text(markup), self._client.bob)
-        [named] = await self._services.directory.with_names([replace(message, author_id="")])
+        [named] = await self._services.directory.with_names([message])
         return named.text
 
     async def _present(self, person_id: str, origin: Origin, outcome: Outcome, trigger_id: str = "") -> None:

@@ -123,16 +123,25 @@ class Directory:
         for person_id in wanted - names.keys():
             names[person_id] = (await self.person(person_id)).name
 
-        for channel_id in {id_ for message in messages for id_ in message.channels if f"#{id_}" in message.text}:
-            names[channel_id] = f"#{(await self.room(channel_id)).channel.name or 'channel'}"
+        named = []
+        for message in messages:
+            labels = {f"@{id_}": names[id_] for id_ in message.mentions} | await self._channel_labels(message)
+            text, typed = _relabelled(message.text, labels), _relabelled(message.typed, labels)
+            named.append(
+                replace(message, text=text, typed=typed, author_name=names.get(message.author_id, message.author_name))
+            )
+        return named
 
-        def named(text: str) -> str:
-            return re.sub(r"[@#]([A-Z][A-Z0-9]+)", lambda mention: names.get(mention[1], mention[0]), text)
-
-        return [
-            replace(m, text=named(m.text), typed=named(m.typed), author_name=names.get(m.author_id, m.author_name))
-            for m in messages
-        ]
+    async def _channel_labels(self, message: Message) -> dict[str, str]:
+        """Anyone can type a channel's id, so it gives a private channel's name only to those in it."""
+        labels = {}
+        for channel_id in message.channels[:MOST_SINGLE_LOOKUPS]:
+            if f"#{channel_id}" in message.text:
+                room = await self.room(channel_id)
+                is_open = room.channel.kind == "public" and not (await self.person(message.author_id)).is_outsider
+                is_known = is_open or await self.is_in(message.author_id, room)
+                labels[f"#{channel_id}"] = f"#{room.channel.name}" if is_known else "a private channel"
+        return labels
 
     async def _stored_room(self, channel_id: str) -> tuple[Channel, Sequence[tuple[str, datetime | None]]]:
         async with self._db.read() as session:
@@ -180,6 +189,10 @@ class Directory:
             known = set(await session.exec(select(Channel.id)))
             session.add_all(Channel(id=c.id, name=c.name, kind=c.kind) for c in channels if c.id not in known)
             await roster.replace_channels(session, person_id, [channel.id for channel in channels], started)
+
+
+def _relabelled(text: str, labels: dict[str, str]) -> str:
+    return re.sub(r"[@#][A-Z][A-Z0-9]+", lambda mention: labels.get(mention[0], mention[0]), text) if labels else text
 
 
 def _is_fresh(checked_at: datetime | None, limit: timedelta) -> bool:

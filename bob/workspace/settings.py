@@ -12,13 +12,27 @@ from bob.workspace import activity
 from bob.workspace.activity import Event
 from bob.workspace.audience import Actor
 
+GUIDANCE_LENGTH = 2000
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     learning: Literal["auto", "ask", "off"] = "auto"
     usefulness_threshold: float = Field(default=0.7, ge=0, le=1)
+    listening: Literal["off", "chosen", "all"] = "off"
+    listening_channels: tuple[str, ...] = ()
+    guidance_remember: str = Field(default="", max_length=GUIDANCE_LENGTH)
+    guidance_related: str = Field(default="", max_length=GUIDANCE_LENGTH)
+    guidance_teammates: str = Field(default="", max_length=GUIDANCE_LENGTH)
+    guidance_curate: str = Field(default="", max_length=GUIDANCE_LENGTH)
     store_chats: bool = True
+    retention_days: int = Field(default=90, ge=1, le=90)
+    look_around: bool = False
+    monthly_token_budget: int | None = Field(default=None, ge=1)
+    rule_approvals: int = Field(default=2, ge=0, le=5)
+    files: bool = True
+    mail_paused: bool = False
     memory_budget: Literal[2000, 4000, 8000, 16000] = 4000
 
 

@@ -77,6 +77,16 @@ def upgrade():
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
     )
     op.create_table(
+        "schedule",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("owner_id", sa.String(), nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_schedule")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_schedule_owner_id"), "schedule", ["owner_id"], unique=False)
+    op.create_table(
         "scope",
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -221,6 +231,14 @@ def upgrade():
     op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
     op.create_index(op.f("ix_item_replaces_id"), "item", ["replaces_id"], unique=False)
     op.create_index("ix_item_revision", "item", ["scope", "revision"], unique=False)
+    op.create_table(
+        "pausedrun",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("saved", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_pausedrun_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", name=op.f("pk_pausedrun")),
+    )
+    op.create_index(op.f("ix_pausedrun_job_id"), "pausedrun", ["job_id"], unique=False)
     op.create_table(
         "step",
         sa.Column("id", ID, nullable=False),

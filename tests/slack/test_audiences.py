@@ -143,16 +143,16 @@ async def test_trusted_outsiders_count_as_members_until_another_joins(office):
 async def test_a_dm_uses_a_channels_notes_only_if_it_is_named_and_the_person_is_in_it(office):
     await office.ask(office.raj, office.leads, "remember that we hire two designers in May")
 
-    await office.dm(office.raj, "when do we hire?")
-    assert "designers" not in office.last_prompt
-    await office.dm(office.ana, "when do we hire, according to #leads?")
-    assert "designers" not in office.last_prompt
-    await office.dm(office.raj, "when do we hire, according to #leads?")
-    assert "designers" in office.last_prompt
+    await office.dm(office.raj, "when do we hire designers?")
+    assert "in May" not in office.last_prompt
+    await office.dm(office.ana, "when do we hire designers, according to #leads?")
+    assert "in May" not in office.last_prompt
+    await office.dm(office.raj, "when do we hire designers, according to #leads?")
+    assert "in May" in office.last_prompt
 
     await office.slack.leave(office.raj, office.leads)
-    await office.dm(office.raj, "what did you say earlier about hiring in #leads?")
-    assert "designers" not in office.last_prompt
+    await office.dm(office.raj, "what did you say earlier about hiring designers in #leads?")
+    assert "in May" not in office.last_prompt
 
 
 async def test_stored_chats_answer_what_was_decided_but_not_for_a_guest_who_joins_later(office):

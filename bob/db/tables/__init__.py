@@ -1,5 +1,7 @@
 """One module a domain. Every text column has its rule in `tests/db/test_schema.py`."""
 
-from bob.db.tables import memory, work, workspace
+import importlib
+import pkgutil
 
-__all__ = ["memory", "work", "workspace"]
+for _domain in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_domain.name}")

@@ -1,11 +1,15 @@
 """One module a feature. Importing it registers its commands, buttons and forms."""
 
+import importlib
+import pkgutil
+
 from bob.memory import wording
-from bob.slack.features import guide, home, memory, receipts, remember, review, status
+from bob.slack.features import guide
 from bob.slack.visit import COMMANDS, Outcome, Visit, action
 from bob.text import shortened
 
-__all__ = ["guide", "home", "memory", "receipts", "remember", "review", "status"]
+for _feature in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_feature.name}")
 
 
 @action("command")
