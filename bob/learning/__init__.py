@@ -1,0 +1,1 @@
+"""Picking lasting facts out of conversations: extract, check, reconcile, commit."""
