@@ -77,7 +77,7 @@ class Embedder:
     def _load(self, done: Future[None]) -> None:
         try:
             with _loading:
-                encode, baseline = _local(self.name) if self.is_local else _endpoint(self._config)
+                encode, baseline = local(self.name) if self.is_local else _endpoint(self._config)
         except Exception as error:  # The hub, ONNX Runtime and the endpoint share no narrower type.
             self._failed(error)
         else:
@@ -94,7 +94,7 @@ class Embedder:
 
 
 @cache
-def _local(name: str) -> tuple[Encoder, float]:
+def local(name: str) -> tuple[Encoder, float]:
     from bob.recall.encoders import EnglishEncoder, MultilingualEncoder
 
     return _with_baseline(EnglishEncoder() if name == "english" else MultilingualEncoder())

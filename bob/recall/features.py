@@ -1,5 +1,7 @@
 """The closer look: what is measured about each shortlisted passage. `weights.json` says what each measure is worth."""
 
+from functools import cached_property
+
 import numkong
 import numpy as np
 
@@ -10,11 +12,161 @@ from bob.recall.shortlist import AS_ADDRESSEE, AS_AUTHOR, AS_CHANNEL, EXACTLY, S
 
 Features = dict[str, Floats]
 
-_UNLIKE = 0.15
-"""How far the signs of two unrelated words agree by chance."""
+# How far the signs of two words agree: by chance, and for one word in two sentences.
+_UNLIKE, _ALIKE = 0.15, 0.8
+_COMPARED = 60
+"""How many of the most promising passages are compared with the others."""
 
 
-def likeness(question: Question, found: Shortlist) -> Floats:
+class Evidence:
+    def __init__(self, question: Question, found: Shortlist) -> None:
+        self.question = question
+        self.found = found
+        self.alike = _likeness(question, found)
+        self.signals = {
+            "meaning": found.cosines,
+            "keywords": found.weights @ found.matches,
+            "likeness": found.weights @ self.alike,
+        }
+        held = found.facts["traits"] & np.array([*Trait])[:, None] != 0
+        self._traits = dict(zip(Trait, held.astype(np.float32), strict=True))
+        self._promise = 1.5 * found.cosines + self.signals["likeness"] + 0.3 * (found.holds & AS_AUTHOR).any(axis=0)
+
+    def for_ranking(self) -> Features:
+        features = self._own() | self._sitting() | self._people() | self._wording() | self._time()
+        return features | self._neighbours() if self.found.is_in_order else features
+
+    def for_cutoff(self) -> Features:
+        """Whether a passage has to do with the question at all, whatever else was found."""
+        best_word = (self.found.matches * self.found.weights[:, None]).max(axis=0, initial=0)
+        return self.signals | {"best word": best_word, "rare words": self._rare_words}
+
+    @cached_property
+    def in_period(self) -> tuple[Floats, Floats]:
+        return timeliness(self.question, self.found.facts["at"])
+
+    @cached_property
+    def _rare_words(self) -> Floats:
+        is_topic = np.array([term.is_topic for term in self.question.terms], np.float32)
+        return np.log1p((self.found.rarity * is_topic) @ self.found.matches / 5)
+
+    def _covered(self, name: str, alike: Floats) -> Features:
+        """The root rewards some match for every term over a perfect match for a few."""
+        return {name: self.found.weights @ alike, f"{name}, evenly": self.found.weights @ np.sqrt(alike)}
+
+    def _own(self) -> Features:
+        found = self.found
+        attention = np.exp(8 * (self._promise - self._promise.max()))
+        attention /= attention.sum()
+        usual = found.vectors.sum(axis=0) / max(len(found.vectors), 20)
+        to_best, to_usual = np.stack([attention @ found.vectors - usual, usual]) @ found.vectors.T / found.spread
+        return {
+            **self.signals,
+            **self._covered("likeness", self.alike),
+            "likeness beside the best": found.weights @ (self.alike / (self.alike.max(axis=1, keepdims=True) + 0.2)),
+            "rare words": self._rare_words,
+            "like the best": to_best,
+            "not commonplace": -to_usual,
+            "sitting draws attention": np.sqrt(np.bincount(found.sittings, attention)[found.sittings], dtype="f"),
+        }
+
+    def _sitting(self) -> Features:
+        found = self.found
+        best = best_of_group(np.vstack([found.cosines, self.signals["likeness"], self.alike]), found.sittings)
+        return {"meaning of sitting": best[0], "likeness of sitting": best[1], **self._covered("sitting", best[2:])}
+
+    def _neighbours(self) -> Features:
+        """An answer often shares no word with the question, but the messages around it do."""
+        found, likeness = self.found, self.signals["likeness"]
+        asks = self._traits[Trait.ASKS]
+        stacked = np.vstack([found.cosines, found.cosines * asks, likeness * asks, self.alike])
+        at = {step: stacked[:, columns] * (columns >= 0) for step, columns in found.around.items()}
+        so_far = np.maximum(stacked, 0.9 * np.maximum(at[-1], at[-2]))
+        nearby = np.maximum(so_far, 0.8 * np.maximum(at[1], at[2]))
+        wide = np.maximum(nearby, 0.8 * np.maximum(at[-3], at[3]))
+        return {
+            **{f"meaning {step:+}": at[step][0] for step in (-2, -1, 1, 2)},
+            "meaning nearby": nearby[0],
+            "meaning of the question before": at[-1][1],
+            "likeness of the question before": at[-1][2],
+            **self._covered("so far", so_far[3:]),
+            **self._covered("nearby", nearby[3:]),
+            **self._covered("wide", wide[3:]),
+            "opens sitting": (3 / (3 + found.turns)).astype(np.float32),
+        }
+
+    def _people(self) -> Features:
+        found = self.found
+        named = found.holds[[number for number, term in enumerate(self.question.terms) if term.is_person]]
+        wrote = named & AS_AUTHOR != 0
+        involves = wrote | (named & (EXACTLY | AS_ADDRESSEE) == EXACTLY)
+        return {
+            "by someone named": wrote.any(axis=0).astype(np.float32),
+            "by or about someone named": involves.any(axis=0).astype(np.float32),
+            "by or about the first named": involves[:1].any(axis=0).astype(np.float32),
+            "from a channel named": np.sqrt(found.weights @ (found.holds & AS_CHANNEL != 0)),
+        }
+
+    def _wording(self) -> Features:
+        length = np.log(self.found.facts["length"].clip(20, 300) / 120, dtype=np.float32)
+        traits, wants = self._traits, self.question.wants
+        return {
+            "is long": length,
+            "is short": -length,
+            "likeness in a long text": self.signals["likeness"] * (length + 1.8),
+            "keywords in a short text": self.signals["keywords"] * (0.92 - length),
+            "does not end asking": 1 - traits[Trait.ENDS_ASKING],
+            "first person": traits[Trait.FIRST_PERSON],
+            "has a time": traits[Trait.TIME],
+            "has a name": traits[Trait.NAME],
+            "has a figure": traits[Trait.FIGURE],
+            "has the time wanted": traits[Trait.TIME] * ("time" in wants),
+            "has the name wanted": traits[Trait.NAME] * ("name" in wants),
+            "has the figure wanted": traits[Trait.FIGURE] * ("figure" in wants),
+        }
+
+    def _time(self) -> Features:
+        facts, wants = self.found.facts, self.question.wants
+        order = np.argsort(np.lexsort((facts["item"], facts["at"])))
+        restated = self._restated(order)
+        figure = self._traits[Trait.FIGURE]
+        ages = {
+            "new": (order / max(len(order) - 1, 10)).astype(np.float32),
+            "not restated": -restated.max(axis=0),
+            "figure not restated": -(restated * figure[self._rivals, None]).max(axis=0) * figure,
+            "tells of a change": self._traits[Trait.CHANGE],
+        }
+        is_latest = "latest" in wants
+        is_present = is_latest or not ("past" in wants or self.question.periods)
+        return {
+            "said in the period": self.in_period[0],
+            "said near the period": self.in_period[1],
+            **{f"{name}, asked in the present": value * is_present for name, value in ages.items()},
+            **{f"{name}, asked for the latest": value * is_latest for name, value in ages.items()},
+        }
+
+    @cached_property
+    def _rivals(self) -> Ints:
+        return np.argsort(-self._promise)[:_COMPARED]
+
+    def _restated(self, order: Ints) -> Floats:
+        """How far each rival is a later telling of each passage: much the same words, and as good an answer."""
+        found, rivals, likeness = self.found, self._rivals, self.signals["likeness"]
+        similar = 1 - (1 - found.vectors[rivals] @ found.vectors.T) / found.spread
+        as_good = np.minimum(likeness[rivals, None] / (0.85 * likeness + 1e-3), 1)
+        restated: Floats = (3 * (similar - 0.45)).clip(0, 1) * (order[rivals, None] > order) * np.square(as_good)
+        return restated
+
+
+def best_of_group(values: Floats, groups: Ints) -> Floats:
+    """For each column, the highest value in its group. Groups are numbered from zero, without gaps."""
+    order = np.argsort(groups)
+    starts = groups[order].searchsorted(np.arange(groups[order[-1]] + 1))
+    best: Floats = np.maximum.reduceat(values[..., order], starts, axis=-1)
+    return best[..., groups]
+
+
+def _likeness(question: Question, found: Shortlist) -> Floats:
     """For each term and passage, how near the passage's nearest word comes in meaning, from 0 to 1."""
     alike = found.matches * 0.7
     numbers = [n for n, term in enumerate(question.terms) if term.stem in question.word_vectors and not term.is_person]
@@ -26,126 +178,8 @@ def likeness(question: Question, found: Shortlist) -> Floats:
     distances = np.asarray(numkong.cdist(asked, signs, metric="hamming", dtype="uint1", out_dtype="float32"))
     columns = np.flatnonzero(counts)
     nearest = np.minimum.reduceat(distances.reshape(len(asked), -1), (np.cumsum(counts) - counts)[columns], axis=1)
-    agreement = (1 - nearest / (4 * WORD_BYTES) - _UNLIKE) / (0.8 - _UNLIKE)
+    agreement = (1 - nearest / (4 * WORD_BYTES) - _UNLIKE) / (_ALIKE - _UNLIKE)
     cells = np.ix_(np.array(numbers), columns)
-    alike[cells] = np.maximum(agreement.clip(0, 1), found.matches[cells] * 0.4)
+    # A title, a channel's name and the end of a long text have no word vectors.
+    alike[cells] = np.maximum(agreement.clip(0, 1), found.matches[cells] * 0.55)
     return alike
-
-
-def measure(question: Question, found: Shortlist, alike: Floats) -> Features:
-    traits = {trait: (found.facts["traits"] & trait.value != 0).astype(np.float32) for trait in Trait}
-    signals = {"meaning": found.cosines, "keywords": found.weights @ found.matches, "likeness": found.weights @ alike}
-    return {
-        **signals,
-        **_thread(found, signals, alike, traits[Trait.ASKS]),
-        **_people(question, found),
-        **_wording(question, found, traits, signals),
-        **_time(question, found, alike, traits),
-    }
-
-
-def _at(values: Floats, columns: Ints) -> Floats:
-    """Zero where the column is -1."""
-    return values[..., columns] * (columns >= 0)
-
-
-def _best_of_sitting(values: Floats, sittings: Ints) -> Floats:
-    order = np.argsort(sittings)
-    starts = sittings[order].searchsorted(np.arange(sittings[order[-1]] + 1))
-    best: Floats = np.maximum.reduceat(values[..., order], starts, axis=-1)
-    return best[..., sittings]
-
-
-def _thread(found: Shortlist, signals: Features, alike: Floats, asks: Floats) -> Features:
-    """An answer often shares no word with the question, but the messages around it do."""
-    stacked = np.stack([*signals.values()])
-    places = {
-        "before": _at(stacked, found.around[-1]),
-        "two before": _at(stacked, found.around[-2]),
-        "after": _at(stacked, found.around[1]),
-        "two after": _at(stacked, found.around[2]),
-        "asked before": _at(stacked * asks, found.around[-1]),
-        "of sitting": _best_of_sitting(stacked, found.sittings),
-    }
-    features = {f"{name} {place}": rows[n] for place, rows in places.items() for n, name in enumerate(signals)}
-    so_far = np.maximum.reduce([alike, *(_at(alike, found.around[step]) for step in (-1, -2))])
-    nearby = np.maximum.reduce([so_far, *(_at(alike, found.around[step]) for step in (1, 2))])
-    wide = np.maximum.reduce([nearby, *(_at(alike, found.around[step]) for step in (3, -3))])
-    return features | {
-        "covered so far": found.weights @ so_far,
-        "covered nearby": found.weights @ nearby,
-        "x covered wide": found.weights @ wide,
-        "covered in sitting": found.weights @ _best_of_sitting(alike, found.sittings),
-        "x keywords covered in sitting": found.weights @ _best_of_sitting(found.matches, found.sittings),
-        "opens sitting": (3 / (3 + found.turns)).astype(np.float32),
-    }
-
-
-def _people(question: Question, found: Shortlist) -> Features:
-    named = found.holds[[number for number, term in enumerate(question.terms) if term.is_person]]
-    wrote = named & AS_AUTHOR != 0
-    is_about = named & (EXACTLY | AS_ADDRESSEE) == EXACTLY
-    return {
-        "by someone named": wrote.any(axis=0).astype(np.float32),
-        "by or about someone named": (wrote | is_about).any(axis=0).astype(np.float32),
-        "by or about the first named": (wrote | is_about)[:1].any(axis=0).astype(np.float32),
-        "from channel named": found.weights @ (found.holds & AS_CHANNEL != 0),
-    }
-
-
-def _wording(question: Question, found: Shortlist, traits: dict[Trait, Floats], signals: Features) -> Features:
-    length = np.log(found.facts["length"].clip(20, 600) / 120).astype(np.float32)
-    plain = np.array([not t.is_person for t in question.terms], bool)
-    w = found.weights * plain
-    return {
-        "length": length,
-        "keywords in a long text": signals["keywords"] * length,
-        "x likeness in a long text": signals["likeness"] * length,
-        "x meaning in a long text": signals["meaning"] * length,
-        "x meaning sq": signals["meaning"] ** 2,
-        "x likeness sq": signals["likeness"] ** 2,
-        "x keywords sq": signals["keywords"] ** 2,
-        "x best word": (found.matches * w[:, None]).max(axis=0, initial=0),
-        "x rarity": (found.rarity * plain) @ found.matches / 10,
-        "x asks": traits[Trait.ASKS],
-        "x after a question": _at(traits[Trait.ASKS], found.around[-1]),
-        "ends asking": traits[Trait.ENDS_ASKING],
-        "first person": traits[Trait.FIRST_PERSON],
-        "second person": traits[Trait.SECOND_PERSON],
-        "has a time": traits[Trait.TIME],
-        "has a name": traits[Trait.NAME],
-        "has a figure": traits[Trait.FIGURE],
-        "has the time wanted": traits[Trait.TIME] * ("time" in question.wants),
-        "has the name wanted": traits[Trait.NAME] * ("name" in question.wants),
-        "has the figure wanted": traits[Trait.FIGURE] * ("figure" in question.wants),
-    }
-
-
-def _time(question: Question, found: Shortlist, alike: Floats, traits: dict[Trait, Floats]) -> Features:
-    during, near = timeliness(question, found.facts["at"])
-    order = np.lexsort((found.facts["item"], found.facts["at"]))
-    rank = np.argsort(order)
-    newness = (rank / max(len(rank) - 1, 10)).astype(np.float32)
-    # How well a later passage speaks to the question, if it is much the same statement.
-    covers = found.weights @ alike
-    similar = (found.vectors @ found.vectors.T - question.baseline) / (1 - question.baseline)
-    restated = ((similar - 0.5).clip(0) * 2 * (rank[None, :] > rank[:, None])) * np.minimum(
-        covers[None, :] / (covers[:, None] + 1e-3), 1
-    )
-    latest = "latest" in question.wants
-    present = not ("past" in question.wants or question.periods) or latest
-    figure = traits[Trait.FIGURE]
-    features = {
-        "newness": newness,
-        "restated later": restated.max(axis=1),
-        "figure restated later": (restated * figure).max(axis=1) * figure,
-        "tells of a change": traits[Trait.CHANGE],
-    }
-    return {
-        "said in the period": during,
-        "said near the period": near,
-        **{"x " + k: v for k, v in features.items()},
-        **{f"{name}, asked about the present": value * present for name, value in features.items()},
-        **{f"{name}, asked for the latest": value * latest for name, value in features.items()},
-        "x figure latest": figure * latest,
-    }

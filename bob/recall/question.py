@@ -25,6 +25,10 @@ _WANTS = {
 _LEANS_ON_THREAD = re.compile(
     r"^\W*(?:and|but|so|also|what about|how about|und|et|y)\b|\b(?:it|its|that|those|they|them|their|he|she|him|his|her)\b"
 )
+_ASKING = frozenset(
+    map(words.stem, words.words("say tell mention talk discuss decide happen know remember kind type sort anything"))
+)
+"""Words that frame a question, and that its answer seldom holds."""
 _SEPARATOR = re.compile(r"[,;:?]\s|\s(?:and|plus|und|et)\s", re.IGNORECASE)
 _CAPITALISED = re.compile(r"@?\b([A-ZÀ-Ý]\w+)(['’]s\b)?")
 _REPEATED_YOU = re.compile(r"\byou (your?)\b")
@@ -33,8 +37,7 @@ _REPEATED_YOU = re.compile(r"\byou (your?)\b")
 @dataclass
 class Term:
     stem: str
-    part: int = 0
-    """Which of a question's clauses it is in."""
+    clause: int = 0
     weight: float = 1.0
     is_person: bool = False
     from_thread: bool = False
@@ -42,6 +45,10 @@ class Term:
 
     def __post_init__(self) -> None:
         self.key = words.key(self.stem)
+
+    @property
+    def is_topic(self) -> bool:
+        return self.weight == 1 and not (self.is_person or self.from_thread)
 
 
 @dataclass
@@ -74,7 +81,7 @@ def parse(text: str, context: str, now: datetime, shelves: Sequence[Shelf]) -> Q
     periods = dates.periods(text, now.date())
     terms = _terms(text, periods)
     _mark_people([*terms.values()], shelves)
-    topic_count = sum(term.weight == 1 and not term.is_person for term in terms.values())
+    topic_count = sum(term.is_topic for term in terms.values())
     people = {stem for stem, term in terms.items() if term.is_person}
     texts = [_CAPITALISED.sub(_as_you(people), text) if people and topic_count else text]
     texts[0] = _REPEATED_YOU.sub(r"\1", texts[0])
@@ -100,7 +107,7 @@ def _terms(text: str, periods: Sequence[dates.Period]) -> dict[str, Term]:
     terms: dict[str, Term] = {}
     for word, part in (telling or typed) + [(word, 0) for word in date_words]:
         stem = words.stem(word)
-        terms.setdefault(stem, Term(stem, part, weight=0.3 if word in date_words else 1.0))
+        terms.setdefault(stem, Term(stem, part, weight=0.3 if word in date_words or stem in _ASKING else 1.0))
     found = [*terms.items()]
     return dict(found[: _MOST_TERMS // 2] + found[-_MOST_TERMS // 2 :])
 

@@ -1,4 +1,7 @@
-"""One order for passages of every kind, and the line below which they are not worth a prompt's space."""
+"""One order for passages of every kind, and the line below which they are not worth a prompt's space.
+
+`python -m benchmarks.recall.fit` writes `weights.json`.
+"""
 
 import json
 from collections import defaultdict
@@ -7,15 +10,27 @@ from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bob.db.tables.memory import Kind
-from bob.recall import features
+from bob.recall.features import Evidence, Features, best_of_group
 from bob.recall.meaning import Floats
 from bob.recall.question import Question
 from bob.recall.shelf import Shelf
 from bob.recall.shortlist import shortlist
 
-WEIGHTS: dict[str, dict[str, float]] = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
+Weights = dict[str, float]
+
+WEIGHTS: dict[str, Weights] = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
+
+_SMALL_SCOPE = 0.25
+"""One of a person's five notes is likelier to be meant than one of the workspace's hundred thousand."""
+_CLAUSE_FOCUS, _CLAUSE_SHARE = 10.0, 0.5
+_LARGE_SCOPE = 1000
+_MARGIN = 7.0
+"""A hit may be this far behind the best, in log odds."""
+_SLACK = 5.0
+"""Once something in a scope bears on the question, the rest of it may fall this far short of the line."""
 
 
 class Ranked(NamedTuple):
@@ -32,15 +47,64 @@ def rank(question: Question, shelves: Sequence[Shelf], limit: int, *, cutoff: bo
         by_kind[shelf.label.kind].append(shelf)
     ranked: list[Ranked] = []
     for kind, its_shelves in by_kind.items():
-        found = shortlist(question, its_shelves, limit)
-        alike = features.likeness(question, found)
-        odds = _weigh(features.measure(question, found, alike), WEIGHTS["message" if kind == "message" else "note"])
-        keep = (found.cosines > 0.3) | (found.weights @ found.matches > 0.3) if cutoff else slice(None)
-        columns = (1 / (1 + np.exp(-odds)), found.facts["item"], found.facts["passage"], found.facts["length"])
-        ranked += map(Ranked, *(column[keep].tolist() for column in columns))
+        evidence = Evidence(question, shortlist(question, its_shelves, limit))
+        # Skills and files have no labelled data, and read more like notes than like chat.
+        behind = standing(evidence, WEIGHTS["message" if kind == "message" else "note"])
+        own, of_scope = (weigh(features, WEIGHTS[cutoff_name(question)]) for features in relatedness(evidence))
+        scores = 1 / (1 + np.exp(-(0.4 * np.clip(of_scope.max(), -10, 8) + 0.4 * behind), dtype=np.float64))
+        kept = is_relevant(evidence, behind, own, of_scope) if cutoff else slice(None)
+        columns = (scores, *(evidence.found.facts[name] for name in ("item", "passage", "length")))
+        ranked += map(Ranked, *(column[kept].tolist() for column in columns))
     return sorted(ranked, reverse=True)
 
 
-def _weigh(measured: features.Features, weights: dict[str, float]) -> Floats:
-    names = [name for name in weights if name != "bias"]
-    return np.array([weights[name] for name in names]) @ np.stack([measured[name] for name in names]) + weights["bias"]
+def weigh(features: Features, weights: Weights) -> Floats:
+    names = [name for name in features if name in weights]
+    total: Floats = np.array([weights[name] for name in names], np.float32) @ np.stack([features[n] for n in names])
+    return total
+
+
+def standing(evidence: Evidence, weights: Weights) -> Floats:
+    """Log odds against the best passage, so zero or less."""
+    found = evidence.found
+    odds = weigh(evidence.for_ranking(), weights) + _SMALL_SCOPE * np.log(found.searched / found.scope_sizes, dtype="f")
+    odds -= odds.max()
+    # "What are the date, the budget and the vendor?" needs the best for each clause, not ten about the date.
+    clauses = np.array([term.clause if term.is_topic else -1 for term in evidence.question.terms], np.intp)
+    numbers = np.unique(clauses[clauses >= 0])
+    if len(numbers) > 1:
+        shares = (clauses == numbers[:, None]) * found.weights
+        covered = shares / shares.sum(axis=1, keepdims=True) @ evidence.alike
+        for_clause = odds + _CLAUSE_FOCUS * (covered - evidence.signals["likeness"])
+        for_clause -= np.logaddexp.reduce(for_clause, axis=1, keepdims=True)
+        odds = np.logaddexp(odds - np.logaddexp.reduce(odds), np.log(_CLAUSE_SHARE) + for_clause.max(axis=0))
+    behind: Floats = odds - odds.max()
+    return behind
+
+
+def cutoff_name(question: Question) -> str:
+    return "cutoff" if question.word_vectors else "cutoff without word vectors"
+
+
+def relatedness(evidence: Evidence) -> tuple[Features, Features]:
+    """For each passage, and the best of each measure in its scope. A large scope has a near miss for anything."""
+    found, own = evidence.found, evidence.for_cutoff()
+    best = dict(zip(own, best_of_group(np.stack([*own.values()]), found.scopes), strict=True))
+    size = np.log(found.scope_sizes.clip(10, _LARGE_SCOPE) / _LARGE_SCOPE, dtype=np.float32)
+    shared = {"small scope": -size, "bias": np.ones_like(size)}
+    return own | shared, best | shared
+
+
+def is_relevant(evidence: Evidence, behind: Floats, own: Floats, of_scope: Floats) -> NDArray[np.bool_]:
+    question, found, keywords = evidence.question, evidence.found, evidence.signals["keywords"]
+    if found.is_in_order:
+        own = np.maximum.reduce([own, *(np.where(found.around[s] < 0, own, own[found.around[s]]) for s in (-1, -2))])
+    # With no vector, a shared word is all that can be known.
+    fits = np.where(found.is_embedded, (of_scope > 0) & (own > -_SLACK), keywords > 0.15)
+    if not any(term.is_topic for term in question.terms):
+        # "What did Ana say last week?" has no topic to be relevant to.
+        people = found.matches[[number for number, term in enumerate(question.terms) if term.is_person]]
+        if question.periods or len(people):
+            fits |= ((evidence.in_period[0] > 0) | (not question.periods)) & (people == 1).all(axis=0)
+    relevant: NDArray[np.bool_] = (fits & (behind > -_MARGIN)) | (keywords > 0.99)
+    return relevant

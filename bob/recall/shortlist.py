@@ -17,9 +17,9 @@ from bob.recall.shelf import Shelf
 # How a passage holds a word, as bits.
 EXACTLY, LOOSELY, AS_AUTHOR, AS_CHANNEL, AS_ADDRESSEE = 1, 2, 4, 8, 16
 
-_BEST = 50
+_BEST = 80
 _BEST_OF_A_SMALL_SCOPE = 3
-_WITH_NEIGHBOURS = 25
+_WITH_NEIGHBOURS = 40
 _DAY = 86400
 
 
@@ -44,9 +44,13 @@ class Shortlist:
     """The column of the passage so many places away in the thread, or -1."""
     sittings: Ints
     turns: Ints
-    smallness: Floats
-    """How much smaller its scope is than all that was searched, as a logarithm."""
+    is_in_order: bool
+    """Whether a passage follows on from the one before it, as messages do and notes do not."""
+    scopes: Ints
+    scope_sizes: Ints
     searched: int
+    spread: float
+    """How far below one this model puts the cosine of unrelated texts."""
 
 
 class _Pool:
@@ -56,6 +60,7 @@ class _Pool:
         self.shelves = shelves
         self.starts = np.cumsum([0, *map(len, shelves)])
         self.size = int(self.starts[-1])
+        self.is_in_order = shelves[0].label.kind == "message"
 
     def whole(self, name: str) -> NDArray[Any]:
         return np.concatenate([getattr(shelf, name) for shelf in self.shelves])
@@ -110,8 +115,8 @@ def shortlist(question: Question, shelves: Sequence[Shelf], at_least: int) -> Sh
     sizes = Counter[str]()
     for shelf in shelves:
         sizes[shelf.label.scope] += len(shelf)
-    smallness = np.log([pool.size / sizes[shelf.label.scope] for shelf in shelves]).astype(np.float32)
-    rows = _pick(pool, rough, smallness, max(_BEST, 2 * at_least))
+    scope_sizes = np.array([sizes[shelf.label.scope] for shelf in shelves])
+    rows = _pick(pool, rough, scope_sizes, max(_BEST, 2 * at_least))
     layout, shelf_numbers = pool.take("layout", rows), pool.starts.searchsorted(rows, "right") - 1
     matches = [_WORTH[is_exact][row] for row, is_exact in zip(holds[:, rows], exact, strict=True)]
     return Shortlist(
@@ -124,10 +129,13 @@ def shortlist(question: Question, shelves: Sequence[Shelf], at_least: int) -> Sh
         weights=weights,
         cosines=cosines[rows],
         is_embedded=is_embedded[rows],
-        around=_around(rows, layout),
+        around=_around(rows, layout) if pool.is_in_order else {},
         sittings=np.unique(pool.starts[shelf_numbers] + layout["sitting"], return_inverse=True)[1],
         turns=layout["turn"],
-        smallness=smallness[shelf_numbers],
+        is_in_order=pool.is_in_order,
+        scopes=np.unique(np.array([shelf.label.scope for shelf in shelves])[shelf_numbers], return_inverse=True)[1],
+        scope_sizes=scope_sizes[shelf_numbers],
+        spread=1 - question.baseline,
         searched=pool.size,
     )
 
@@ -203,19 +211,19 @@ def _top(scores: Floats, count: int) -> Ints:
     return rows[np.argsort(-scores[rows], kind="stable")]
 
 
-def _pick(pool: _Pool, rough: Floats, smallness: Floats, count: int) -> Ints:
+def _pick(pool: _Pool, rough: Floats, scope_sizes: Ints, count: int) -> Ints:
     best = _top(rough, count)
     picked = [best]
     # A person's few notes get a hearing however many the workspace has.
     small = [
         start + _top(rough[start : start + len(shelf)], _BEST_OF_A_SMALL_SCOPE)
-        for shelf, start, how_small in zip(pool.shelves, pool.starts, smallness, strict=False)
-        if how_small > 1
+        for shelf, start, size in zip(pool.shelves, pool.starts, scope_sizes, strict=False)
+        if size < pool.size / 2
     ]
     if small:
         rows = np.concatenate(small)
         picked.append(rows[_top(rough[rows], count)])
-    if pool.shelves[0].label.kind in ("message", "file"):
+    if pool.is_in_order:
         for side in ("before", "after"):
             rows = np.sort(best[:_WITH_NEIGHBOURS])
             for _ in range(2):

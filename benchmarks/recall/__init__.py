@@ -1,0 +1,1 @@
+"""Benchmarks of recall. docs/recall.md has the commands and the method."""
