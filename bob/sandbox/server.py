@@ -33,6 +33,8 @@ class Sandbox(Stage):
         super().__init__(manifest, now)
         self.advance = advance
         self.suggestions = suggestions or []
+        self.routes: list[web.RouteDef] = []
+        """Further routes, served from `start` on."""
         self._endpoint = Endpoint(self, rate_limits)
         self._runner: web.AppRunner | None = None
 
@@ -45,7 +47,7 @@ class Sandbox(Stage):
         app.router.add_route("*", "/api/{method}", self._endpoint.serve_method)
         app.router.add_post("/respond/{key}", self._endpoint.serve_response_url)
         app.router.add_get("/link", self.sockets.serve)
-        app.add_routes(Page(self).routes())
+        app.add_routes([*self.routes, *Page(self).routes()])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
