@@ -10,6 +10,7 @@ from pydantic import SecretStr
 from bob import clock
 from bob.config import Config
 from bob.db.engine import open_database
+from tests.support import process
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
 
@@ -102,3 +103,22 @@ async def empty_office(config, model, caplog):
 async def office(empty_office):
     await empty_office.start()
     return empty_office
+
+
+@pytest.fixture
+async def start_process(empty_office):
+    """Starts `bob run` against the office, and returns once he is connected. He is killed when the test ends."""
+    started = []
+
+    async def start(*arguments, ready="Bob is running", **options):
+        options.setdefault("env", process.environment(empty_office))
+        started.append(await process.spawn(*(arguments or ["run"]), **options))
+        started[-1].ready_line = await process.line_with(started[-1], ready)
+        return started[-1]
+
+    yield start
+    for running in started:
+        if running.returncode is None:
+            running.kill()
+        _, log = await running.communicate()
+        print(log.decode())

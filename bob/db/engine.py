@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import URL, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
@@ -94,8 +94,6 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (IntegrityError, ProgrammingError):
-            raise
         except (DBAPIError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             if self.file:
@@ -103,7 +101,10 @@ class Database:
             else:
                 where, fix = Path(self.url.database or ""), "Check that PostgreSQL is up, and BOB_DATABASE_URL."
             reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
-            raise StorageError(f"Cannot use the database {where} ({reason}). {fix}") from error
+            # The driver's own error is left out: on PostgreSQL its detail quotes the row.
+            if isinstance(error, IntegrityError):
+                raise AssertionError(f"A write broke a rule of the database: {reason}") from None
+            raise StorageError(f"Cannot use the database {where} ({reason}). {fix}") from None
 
 
 @asynccontextmanager

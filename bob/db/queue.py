@@ -14,7 +14,7 @@ from bob.db.engine import Database, Session, announce, upsert
 from bob.db.tables.work import Work
 from bob.errors import LeaseLost
 
-LEASE = timedelta(seconds=15)
+LEASE = timedelta(seconds=9)
 # Slack may redeliver an event for a day.
 KEEP_DONE = timedelta(days=2)
 

@@ -1,0 +1,93 @@
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from bob import clock
+from bob.db import queue
+from bob.db.engine import open_database
+from bob.db.worker import RETRY_SECONDS, Worker
+from bob.errors import LeaseLost, StorageError
+
+pytestmark = pytest.mark.both_databases
+
+
+async def add(db, key, **options):
+    async with db.write() as session:
+        return await queue.enqueue(session, "test", key, **options)
+
+
+async def claimed(db):
+    return await queue.claim(db, 100, ())
+
+
+async def finish(lease):
+    async with lease.write() as session:
+        await lease.finish(session)
+
+
+async def test_one_lane_runs_one_at_a_time_and_in_order_also_while_its_first_waits_for_a_retry(db):
+    for key, lane in (("a1", "a"), ("a2", "a"), ("b1", "b")):
+        await add(db, key, lane=lane)
+    first, other = await claimed(db)
+    assert (first.work.key, other.work.key, await claimed(db)) == ("test:a1", "test:b1", [])
+
+    async with first.write() as session:
+        await first.fail(session, "Oops", clock.now() + timedelta(minutes=1))
+    assert await claimed(db) == []
+
+    clock.advance(timedelta(minutes=1))
+    [again] = await claimed(db)
+    await finish(again)
+    assert [lease.work.key for lease in (again, *await claimed(db))] == ["test:a1", "test:a2"]
+
+
+async def test_work_that_may_happen_once_is_not_added_again_after_it_is_done(db):
+    await add(db, "once", once=True)
+    await add(db, "timer")
+    for lease in await claimed(db):
+        await finish(lease)
+
+    assert (await add(db, "once", once=True), await add(db, "timer")) == (False, True)
+
+
+async def test_a_worker_whose_lease_was_taken_over_cannot_write(db, monkeypatch):
+    monkeypatch.setattr(queue, "LEASE", timedelta(seconds=-1))
+    await add(db, "slow")
+    [stalled] = await claimed(db)
+    [successor] = await claimed(db)
+
+    with pytest.raises(LeaseLost):
+        await finish(stalled)
+    assert successor.is_retry
+    await finish(successor)
+
+
+async def test_two_processes_never_claim_the_same_work(db, config):
+    for number in range(40):
+        await add(db, str(number))
+    async with open_database(config) as other:
+        batches = await asyncio.gather(*(queue.claim(one, 5, ()) for one in (db, other) * 5))
+
+    assert sorted(lease.work.key for batch in batches for lease in batch) == sorted(f"test:{n}" for n in range(40))
+
+
+async def test_work_that_keeps_failing_is_set_aside_and_frees_its_lane(db):
+    ran = []
+
+    async def handle(lease):
+        ran.append(lease.work.key)
+        if lease.work.key == "test:broken":
+            raise StorageError("It broke.")
+
+    worker = Worker(db)
+    worker.handle("test", handle)
+    await add(db, "broken", lane="a")
+    await add(db, "fine", lane="a")
+    await worker.start()
+    for seconds in (0, *RETRY_SECONDS, 3600):
+        clock.advance(timedelta(seconds=seconds))
+        await worker.settle()
+    await worker.stop()
+
+    assert ran == ["test:broken"] * (len(RETRY_SECONDS) + 1) + ["test:fine"]

@@ -1,0 +1,148 @@
+"""Random people, channels, membership changes and notes, against a model that repeats its whole prompt.
+
+Every note holds a word of its own. The oracle below knows nothing of Bob's code: it says from the sandbox's
+membership who may see each word, and checks every prompt and every Slack call as it happens.
+"""
+
+import json
+import random
+import re
+from dataclasses import dataclass
+
+import pytest
+
+TOPICS = ["budget", "launch date", "parking code name", "supplier"]
+WORD = re.compile(r"zq\d+x")
+
+
+@dataclass
+class Secret:
+    owner: object = None
+    """For a private note."""
+    channel: object = None
+    """For a channel's note. With neither, it is the workspace's."""
+    released: bool = False
+
+
+def is_outsider(person):
+    return person.role in ("guest", "external")
+
+
+def people_in(channel):
+    return [person for person in channel.members if person.role != "bot"]
+
+
+class World:
+    def __init__(self, office, seed):
+        self.office, self.slack, self.random = office, office.slack, random.Random(seed)
+        self.people = [office.ana, office.raj, office.mei, office.gus, office.eve]
+        self.channels = [office.general, office.sales, office.leads, office.project, office.acme]
+        self.channels.append(self.slack.add_channel("mpdm-mei--gus-1", [office.mei, office.gus], "group"))
+        self.secrets, self.threads = {}, []
+        self.seen = 0
+
+    def may_see(self, person, secret):
+        if secret.owner:
+            return person is secret.owner
+        if secret.channel:
+            return person in secret.channel.members and (secret.released or not is_outsider(person))
+        return not is_outsider(person)
+
+    def may_be_shown(self, secret, channel):
+        if channel.kind != "dm" and (secret.owner or secret.channel not in (None, channel)):
+            return False
+        return all(self.may_see(person, secret) for person in people_in(channel))
+
+    def check(self, text, is_allowed, where):
+        for word in set(WORD.findall(text)):
+            self.seen += 1
+            assert is_allowed(self.secrets[word]), f"{word} ({self.secrets[word]}) leaked into {where}"
+
+    async def step(self):
+        person = self.random.choice(self.people)
+        places = [channel for channel in self.channels if person in channel.members]
+        channel = self.random.choice(
+            places + ([] if person.role == "external" else [self.slack.dm(person)] * 2) or [None]
+        )
+        move = self.random.choice([self.teach] * 3 + [self.ask] * 4 + [self.browse, self.shuffle, self.shuffle])
+        if channel is None:
+            move = self.shuffle
+        calls, requests = len(self.slack.calls), len(self.office.model.requests)
+        await move(person, channel)
+        self.check_since(calls, requests, person, channel)
+        for label in ("Answer just for me", "Receipt") if move == self.ask else ():
+            offered = [one for one in self.slack.messages(channel, viewer=person)[-2:] if label in one.buttons]
+            calls, requests = len(self.slack.calls), len(self.office.model.requests)
+            if offered:
+                await self.office.click(person, offered[-1], label)
+                self.check_since(calls, requests, person, channel, privately=True)
+
+    def check_since(self, calls, requests, person, channel, privately=False):
+        def for_person(secret):
+            return self.may_see(person, secret)
+
+        def for_channel(secret):
+            return self.may_be_shown(secret, channel)
+
+        for request in self.office.model.requests[requests:]:
+            self.check(request.text, for_person if privately else for_channel, "a prompt")
+        for call in self.slack.calls[calls:]:
+            is_for_one = call.method in ("ack", "chat.postEphemeral") or call.method.startswith("views.")
+            is_for_one = is_for_one or (
+                call.method == "response_url" and call.arguments.get("response_type") == "ephemeral"
+            )
+            assert call.arguments.get("user", person.id) == person.id or call.method.startswith("users.")
+            self.check(json.dumps(call.arguments), for_person if is_for_one else for_channel, call.method)
+
+    async def teach(self, person, channel):
+        word = f"zq{len(self.secrets)}x"
+        has_outsiders = any(map(is_outsider, people_in(channel)))
+        by_command = person.role != "external" and self.random.random() < 0.6
+        wish = self.random.choice(["", "", "just for me", "for everyone", "for this channel"])
+        if wish == "just for me" or (channel.kind == "dm" and not wish):
+            secret = Secret(owner=person)
+        elif wish == "for everyone" or (not wish and channel.kind == "public" and not has_outsiders):
+            secret = Secret()
+        else:
+            secret = Secret(channel=channel, released=is_outsider(person) or (has_outsiders and not by_command))
+        self.secrets[word] = secret
+        text = f"remember {wish}: the {self.random.choice(TOPICS)} is {word}"
+        if by_command:
+            await self.office.command(person, channel, text)
+        else:
+            # In a thread of its own, as those who can read it in Slack may have it quoted back to them.
+            await self.office.ask(person, channel, text)
+            if channel.kind == "dm":
+                await self.office.command(person, channel, "new")
+
+    async def ask(self, person, channel):
+        question = f"what is the {self.random.choice(TOPICS)}?"
+        if self.random.random() < 0.5:
+            question = f"as last time, {question}"
+        if channel.kind == "dm":
+            question += f" see #{self.random.choice(self.channels[:5]).name}"
+        thread = self.random.choice([None, *(first for first in self.threads if first.channel is channel)])
+        asked = await self.office.say(person, channel, f"@Bob {question}", thread)
+        if channel.kind != "dm" and not thread:
+            self.threads.append(asked)
+
+    async def browse(self, person, channel):
+        if person.role != "external":
+            await self.office.command(person, channel, f"memory {self.random.choice(['', *TOPICS])}")
+
+    async def shuffle(self, person, _):
+        if person in (self.office.raj, self.office.gus) and self.random.random() < 0.3:
+            await self.slack.set_role(person, "member" if person.role == "guest" else "guest")
+            return
+        channel = self.random.choice(self.channels[1:5])
+        await (self.slack.leave if person in channel.members else self.slack.join)(person, channel)
+        await self.office.settle()
+
+
+@pytest.mark.parametrize(("seed", "database"), [(1, "sqlite"), (2, "sqlite"), (3, "postgres")], indirect=["database"])
+async def test_no_text_reaches_an_audience_that_may_not_see_it(office, seed):
+    world = World(office, seed)
+    for _ in range(120):
+        await world.step()
+
+    assert world.seen > 100, "too few notes were shown for the run to prove anything"
