@@ -14,10 +14,13 @@ ASKS = Phrase(
     "quem|qual|será que|você pode",
 )
 REQUESTS = Phrase(
-    "(?:draft|write|rewrite|summari[sz]e|translate|proofread|explain|tell|give|send|find|remind|create|make|help|let"
-    "|let's|add|put|take|look|ask|show|list|check|fix|suggest|prepare|compare|calculate|convert|shorten|ignore|save"
-    r"|try|see|get|go|keep|brainstorm|reply|turn)(?! (?:\w+ )?(?:is|are|has|have|must)\b)"
-    "|(?:book|schedule|post|review|update|plan|email|ping|call|draw|set) (?:a|an|the|this|that|me|my|it|us|up)"
+    "summari[sz]e|translate|proofread|explain|rewrite|tell|remind|give|suggest|calculate|shorten|brainstorm|let's"
+    # These are nouns too, as in "list prices exclude VAT", so they count only before an object.
+    "|(?:draft|write|send|find|create|make|help|let|add|put|take|look|ask|show|list|check|fix|prepare|compare|convert"
+    "|ignore|save|try|see|get|go|keep|reply|turn|book|schedule|post|review"
+    "|update|plan|email|ping|call|draw|set|forward)"
+    r"(?= (?:an?|the|th[ia]s|that|these|me|my|it|us|our|him|her|them|up|out|to|for|at|in|into|if|sure|some|all|every\w*"
+    r"|how|what|why|whether|two|three|five|\d+)\b| @?(?-i:[A-Z][a-z])|\W*$)"
     "|i(?: need| want|'d like| would like) (?:you|a|an|some|help|to)",
     "schreibe?|fasse?|übersetze?|erkläre?|schicke?|gib|hilf|erstelle?|mach|zeige?",
     "écris|rédige|résume|traduis|explique|envoie|donne|aide|fais",
@@ -28,7 +31,7 @@ INSTRUCTS = Phrase("always|never|don't|do not", "", "", "", "")
 # A clause that opens with one of these starts a new thought: "we bill net 45, can you draft the invoice?"
 TURNS_TO_BOB = Phrase(
     "(?:can|could|would|will) you|please|(?:what|how|when|who|where)(?:'s| (?:is|are|do|does|should|many|much))"
-    "|(?:draft|write|send|make|give|tell|remind|update|add|put|keep|use"
+    "|(?:draft|write|send|make|give|tell|remind|update|add|put|keep|use|pick|find"
     "|book) (?:a|an|the|this|that|me|it|them|him|her)",
     "kannst du|bitte",
     "peux-tu|tu peux",
@@ -38,7 +41,8 @@ TURNS_TO_BOB = Phrase(
 RETRACTS = Phrase(
     "scratch that|ignore (?:that|this|me)|never ?mind|i meant|i was wrong|my (?:bad|mistake)|correction|typo"
     "|(?:that|this|which)(?:'s| is| was)(?: not (?:true|right|correct)|n't (?:true|right|correct)| wrong| false"
-    "| outdated| out of date| a myth| a lie)|not (?:any ?more|true|really)|wait,? no|no,? wait|make that|not$",
+    "| outdated| out of date| a myth| a lie)|not (?:any ?more|true|really)|wait,? no"
+    "|no,? wait|make that|yeah,? no$|nope$|not$",
     "ich meinte|stimmt (?:gar )?nicht|korrektur|quatsch",
     "je voulais dire|c'est faux|je me suis trompée?",
     "quise decir|quería decir|me equivoqué|no es cierto",
@@ -60,7 +64,7 @@ IMAGINES = Phrase(
     r"what if|suppose|supposing|imagine|hypothetical\w*|pretend\w*|let'?s (?:say|assume)|^say|assum(?:e|ing)|role-?play"
     "|in theory|in an? (?:ideal|perfect) world|for the sake of|thought experiment"
     "|made[-\\s]up|fictional|^(?:for )?example"
-    "|as a test|just testing",
+    "|as a test|just testing|true or false|(?:false|wrong) (?:statement|claim)s?|myths?(?=\\.)",
     "angenommen|stell dir vor|hypothetisch",
     "imaginons|supposons|^et si",
     "imagina|supongamos|^y si",
@@ -87,7 +91,8 @@ DOUBTS = Phrase(
     "maybe|perhaps|probably|possibly|might|apparently|supposedly|allegedly"
     "|reportedly|rumou?rs?|i (?:think|guess|believe"
     "|heard|hear|suspect|doubt|bet)|not sure|pretty sure|iirc|afaik|seems?|says"
-    "|said|claims?|claimed|according to|thinks",
+    "|said|claims?|claimed|according to|thinks"
+    "|told|lied|states|stated|denie[sd]|assumed|thought|believe[sd]",
     "vielleicht|wahrscheinlich|angeblich|ich (?:glaube|denke)|sagt|laut",
     "peut-être|probablement|apparemment|je (?:pense|crois)|selon|dit que",
     "quizás?|tal vez|probablemente|creo que|según|dice que",
@@ -98,11 +103,11 @@ INTRODUCES_TEXT = Phrase(
     r"(?:wrote|writes|sent|says|said|reads|replied|got this|pasting|forwarding|summari[sz]e|translate|proofread|rewrite"
     r"|reword|shorten|polish|draft|write|(?:this|their|his|her|the|an?) (?:e-?mail"
     r"|mail|message|letter|text|article|post))"
-    r"[^:\n.]{0,60}:(?=\s)\s*|^(?:from|subject|fwd?):\s*|forwarded message|original message|^dear",
-    r"(?:schreibt|schrieb|übersetze?|fasse?)[^:\n.]{0,60}:\s*|^(?:von|betreff):\s*|sehr geehrte[r]?",
-    r"(?:écrit|traduis|résume)[^:\n.]{0,60}:\s*|^objet ?:\s*",
-    r"(?:escribió|traduce)[^:\n.]{0,60}:\s*|^asunto:\s*|^estimad[oa]s?",
-    r"(?:escreveu|traduza|resuma)[^:\n.]{0,60}:\s*|^assunto:\s*|^prezad[oa]s?",
+    r"[^:\n.?!]{0,60}:(?=\s)\s*|^(?:from|subject|fwd?):\s*|forwarded message|original message|^dear",
+    r"(?:schreibt|schrieb|übersetze?|fasse?)[^:\n.?!]{0,60}:\s*|^(?:von|betreff):\s*|sehr geehrte[r]?",
+    r"(?:écrit|traduis|résume)[^:\n.?!]{0,60}:\s*|^objet ?:\s*",
+    r"(?:escribió|traduce)[^:\n.?!]{0,60}:\s*|^asunto:\s*|^estimad[oa]s?",
+    r"(?:escreveu|traduza|resuma)[^:\n.?!]{0,60}:\s*|^assunto:\s*|^prezad[oa]s?",
 )
 
 # The words of a statement.
@@ -110,22 +115,31 @@ INTRODUCES_TEXT = Phrase(
 FILLER = Phrase(
     "fyi|btw|by the way|heads[-\\s]up|for (?:the record|context|(?:future )?reference)|just so you know|so you know"
     "|(?:please )?(?:remember|note|keep in mind)(?: that|(?= ?[:,]))|(?:quick |a )?reminder(?= ?[:,])|good to know"
-    "|i meant|correction|update(?= ?:)|actually|sorry|oops|hey|hi|hello|ok|okay|oh|yes|yeah|thanks|please|bob|also|just"
+    "|i meant|correction|(?:update|context|background)(?= ?:)|actually|sorry|oops"
+    "|(?:hey|hi|hello|ok|okay|thanks)(?: bob)?|oh|yes"
+    "|yeah|please|bob(?= ?[,:!]| (?:we|i|our) )|also|just"
     "|really|now|currently|still|these days|from now on|going forward|(?:good )?morning(?= ?[,!])|^no(?=,)",
     "übrigens|zur info|jetzt|ab sofort|auch|hallo",
     "au fait|pour info|maintenant|désormais|aussi|bonjour",
     "por cierto|ahora|también|hola",
     "aliás|agora|também|olá",
 )
-GLUE = Phrase(
-    "the (?:company|team)(?:'s)?|the|an?|is|are|am|be|has|have|do|does|we|our|us|to|of|in|on|at|that|his|her|their|its",
-    "der|die|das|den|dem|des|eine?[nmrs]?|ist|sind|bin|habe|hat|haben|wir|unsere?[nmrs]?|im|am|um|seine?|ihre?",
-    "le|la|les|l'|une?|de|d'|du|est|sont|suis|ai|nous|notre|nos|au|en",
+EMPTY = Phrase(
+    "the (?:company|team)'s|the(?! (?:company|team)\\b)|an?|is|are|am|be|do|does|our|in|on|at|that",
+    "der|die|das|den|dem|des|eine?[nmrs]?|ist|sind|bin|unsere?[nmrs]?|im|am|um",
+    "le|la|les|l'|une?|du|est|sont|suis|notre|nos|au|en",
     "el|los|las|una|del|al|es|son|soy|está|estoy|nuestr[oa]s?|sus?",
     "o|os|uma|é|são|sou|estou|noss[oa]s?|da|em|na",
 )
+# Too slight to say what a statement is about, but "Raj's manager is Mei" is not "Raj is the manager of Mei".
+GLUE = {
+    "we": Phrase("the (?:company|team)|we|us", "wir|uns", "nous", "nosotros", ""),
+    "have": Phrase("has|have", "habe|hat|haben", "", "", ""),
+    "of": Phrase("of", "von", "de|d'", "", ""),
+    "to": Phrase("to", "", "", "", ""),
+}
 SPEAKER = Phrase("i|me|my|mine|myself", "ich|mich|mir|meine?[nmrs]?", "je|j'|moi|mon|ma|mes", "yo|mis?", "eu|meu|minha")
-SOMEONE = Phrase("he|she|they|it", "er|sie", "il|elle", "ella", "ele|ela")
+SOMEONE = Phrase("he|she|they|it|his|her|their|its", "er|sie|seine?|ihre?", "il|elle", "ella", "ele|ela")
 NEGATION = Phrase(
     r"\w+n't|cannot|dont|doesnt|isnt|wont|cant|not|no longer|no|never|nobody|none|neither|nor",
     "nicht(?: mehr)?|keine?[nmrs]?|nie(?:mals)?",
@@ -133,8 +147,23 @@ NEGATION = Phrase(
     "nunca",
     "não",
 )
-JOINS = Phrase(
-    "and|so|because|since(?= (?:we|i|they|it))|but|while|whereas", "und|aber|weil", "et|mais|donc", "y|pero", "e|mas"
+JOINS = Phrase("and|so|because|since(?= (?:we|i|they|it))|while|whereas", "und|weil", "et|donc", "y", "e")
+BUT = Phrase("but", "aber", "mais", "pero", "mas")
+# A sentence that opens with one of these still belongs to the one before it.
+EXCEPTS = Phrase(
+    "unless|except|but (?:only|not)|only (?:if|when|for)|provided|as long as",
+    "außer|aber nur",
+    "sauf",
+    "salvo",
+    "exceto",
+)
+CHECKS_BACK = Phrase(
+    "right|correct|no|yes|true|is(?:n't)? (?:that|this|it)(?: still)?(?: right"
+    "| true| correct| so)?|or not|i think|maybe",
+    "oder|stimmt das|richtig",
+    "non|n'est-ce pas",
+    "verdad|cierto",
+    "certo|né",
 )
 # A clause that opens with one of these limits its neighbour, and cannot be left out.
 LIMITS = Phrase(

@@ -68,10 +68,10 @@ def _judge(text: str, sentences: Sequence[Sentence], span: range, turns: Sequenc
     corrected = text if is_borne_out else _with_date_as_said(text, said_dates, turn)
     reasons = [
         Reason.SECRET if secrets.find_secret(said) else None,
-        Reason.UNSUPPORTED if len(note) < 2 or wording.is_small_talk(text) else None,
+        Reason.UNSUPPORTED if sum(term.kind != "glue" for term in note) < 2 or wording.is_small_talk(text) else None,
         *(stance(sentences, index) for index in span),
         Reason.UNCLEAR_DATE if corrected != text or any(mention.is_ambiguous for mention in said_dates) else None,
-        None if is_borne_out else _difference([t for c in said_clauses for t in c.terms], terms(corrected, voice)),
+        None if is_borne_out else _difference(said_clauses, terms(corrected, voice)),
         Reason.QUESTION if text.endswith(("?", "？")) else None,
         None if stands_alone(text) else Reason.NOT_STANDALONE,
     ]
@@ -95,7 +95,7 @@ def _narrowed(span: range, note: Sequence[Term], sentences: Sequence[Sentence], 
 
 def _shared(said: Sequence[Term], note: Sequence[Term]) -> set[Term]:
     distinct = set(said)
-    return {term for term in set(note) if any(word.bears_out(term) for word in distinct)}
+    return {term for term in set(note) if term.kind != "glue" and any(word.bears_out(term) for word in distinct)}
 
 
 def _same(said: Sequence[Term], note: Sequence[Term]) -> bool:
@@ -128,7 +128,8 @@ def _runs(said: list[Clause]) -> Iterator[tuple[int, list[Term]]]:
     ]
     for first in (0, *cuts):
         before = [term for clause in said[:first] for term in clause.terms]
-        if any(term.kind == "negation" or term.text in ("if", "when", "unless", "was") for term in before):
+        is_framed = not all(clause.is_separate for clause in said[:first])  # "At Globex, … and …"
+        if is_framed or _is_negated(before) or any(term.text in ("if", "when", "unless", "was") for term in before):
             break
         for end in (cut for cut in (*cuts, len(said)) if cut > first):
             yield first, [term for clause in said[first:end] for term in clause.terms]
@@ -148,11 +149,17 @@ def _with_date_as_said(text: str, said: Sequence[dates.Mention], turn: Turn) -> 
     return text
 
 
-def _difference(said: Sequence[Term], note: Sequence[Term]) -> Reason:
+def _is_negated(words: Sequence[Term]) -> bool:
+    return any(term.kind == "negation" for term in words)
+
+
+def _difference(said_clauses: Sequence[Clause], note: Sequence[Term]) -> Reason:
+    said = [term for clause in said_clauses for term in clause.terms]
     shared = _shared(said, note)
-    if len(shared) < 2 or 3 * len(shared) < len(set(note)):
+    if len(shared) < 2 or 3 * len(shared) < len({term for term in note if term.kind != "glue"}):
         return Reason.UNSUPPORTED
-    flips = any(term.kind == "negation" for term in said) != any(term.kind == "negation" for term in note)
+    closest = max((clause.terms for clause in said_clauses), key=lambda clause: len(_shared(clause, note)))
+    flips = not _is_negated(said) if _is_negated(note) else _is_negated(closest)
     invents_value = any(term.is_value and term not in shared for term in note)
     loses_value = any(word.is_value and not _shared([word], note) for word in said)
     return Reason.MISQUOTED if flips or (invents_value and loses_value) else Reason.GOES_FURTHER

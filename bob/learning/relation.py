@@ -58,7 +58,7 @@ class _Statement:
     voice: Voice
 
     def terms(self, start: int = 0, end: int | None = None) -> list[Term]:
-        return terms(_NEUTRAL.sub(" ", self.text[start:end]), self.voice)
+        return [term for term in terms(_NEUTRAL.sub(" ", self.text[start:end]), self.voice) if term.kind != "glue"]
 
 
 def relate(text: str, author_name: str, note: NearNote, claim: Relation | None = None) -> Relation:

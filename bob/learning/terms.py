@@ -9,16 +9,19 @@ from typing import Literal
 from bob.learning import cues, dates
 from bob.memory.phrases import compiled, fold
 
-Kind = Literal["word", "name", "figure", "date", "negation", "someone"]
+Kind = Literal["word", "name", "figure", "date", "negation", "someone", "glue"]
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])++"
 _WHOLE = r"(?:(?<=')|(?![-@/]\w|\.\w))"
+_GLUE = {name: compiled(phrase.pattern) for name, phrase in cues.GLUE.items()}
+_ANY_GLUE = "|".join(pattern.pattern for pattern in _GLUE.values())
 _TOKEN = compiled(
-    rf"(?P<skip>:[a-z_]{{2,40}}:|(?<=\w)'(?:s|m|re|ve)\b|{cues.FILLER.pattern}{_WHOLE})"
+    rf"(?P<skip>:[a-z_+1]{{2,40}}:|[👍🙂😊🙏🎉✅]|(?<=\w)'(?:s|m|re|ve)\b|{cues.FILLER.pattern}{_WHOLE})"
     rf"|(?P<negation>{cues.NEGATION.pattern}{_WHOLE})|(?P<join>{cues.JOINS.pattern}{_WHOLE}|;|\s[—–-]\s|—|[.!。]++(?!\w))"
-    rf"|(?P<pause>[,:()，、\n])|(?P<speaker>{cues.SPEAKER.pattern}{_WHOLE})|(?P<someone>{cues.SOMEONE.pattern}{_WHOLE})"
-    rf"|(?P<glue>{cues.GLUE.pattern}{_WHOLE})"
+    rf"|(?P<pause>[,:()，、\n]|{cues.BUT.pattern})"
+    rf"|(?P<speaker>{cues.SPEAKER.pattern}{_WHOLE})|(?P<someone>{cues.SOMEONE.pattern}{_WHOLE})"
+    rf"|(?P<empty>{cues.EMPTY.pattern}{_WHOLE})|(?P<glue>(?:{_ANY_GLUE}){_WHOLE})"
     rf"|(?P<word>[{_UNSPACED}]|(?:(?<!\w)[-.](?=\d))?{_LETTERS}(?:(?:[-_.@/]|(?<=\d)[,:](?=\d)){_LETTERS})*+[+#]*+"
     r"|[^\w\s\"'`*“”„«»@#.•?¡¿\[\]\ufe0f-])"
 )
@@ -30,6 +33,7 @@ _GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+")
 _PLURAL = re.compile(r"(?<=\w{2}[^s\d])s$")
 _VERB_ENDING = re.compile(r"(?<=\w{3})(?:et|ie|[aeoy])$")
 _LIMITS = compiled(rf"\s*+(?:{cues.LIMITS.pattern}|(?:in|on|at)\b)")
+_NEW_CLAUSE = re.compile(r"\s++(?:i|we|he|she|they|it|the|our|my|every|all|@?[A-Z]\w*|\w+s)[\s']")
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Voice:
 def clauses(text: str, voice: Voice) -> list[Clause]:
     found: list[Clause] = []
     current: list[Term] = []
-    is_separate = True
+    is_separate = not _LIMITS.match(fold(text))
     for token in [*_tokens(_with_first_names(text, voice), voice), False]:
         if isinstance(token, Term):
             # "I like my tea" becomes "Ana likes her tea", so only the first mention of a person counts.
@@ -83,7 +87,7 @@ def clauses(text: str, voice: Voice) -> list[Clause]:
             found.append(Clause(_date_last(current), is_separate))
             current, is_separate = [], token
         else:
-            is_separate = is_separate or token
+            is_separate = is_separate or (token and bool(found))
     return found
 
 
@@ -126,16 +130,24 @@ def _words(text: str, start: int, end: int, voice: Voice) -> Iterator[Term | boo
     for match in _TOKEN.finditer(text, start, end):
         word, kind = match[0], match.lastgroup
         is_label = word.isupper() and word != "I" and (match.start() > 0 or len(word) > 1) and not text.isupper()
-        if kind == "word" or (is_label and kind in ("glue", "someone", "speaker", "join")):  # IT, US, plan A
+        if kind == "word" or (is_label and kind in ("empty", "glue", "someone", "speaker", "join")):  # IT, US, plan A
             yield _term(word)
         elif kind in ("join", "pause"):
-            yield kind == "join" and not _LIMITS.match(text, match.end())
+            yield kind == "join" and _separates(text, match)
+        elif kind == "glue":
+            yield Term(next(name for name, pattern in _GLUE.items() if pattern.fullmatch(word)), "glue")
         elif kind == "speaker":
             yield voice.term
         elif kind == "someone":
             yield Term(word.lower(), "someone")
         elif kind == "negation":
             yield from [Term("not", "negation"), *_modal_of(word.lower())]
+
+
+def _separates(text: str, join: re.Match[str]) -> bool:
+    """A bare "and" may only continue a list, as in "a receipt and manager approval"."""
+    is_bare_and = join[0].lower() == "and" and not text.endswith(", ", 0, join.start())
+    return not _LIMITS.match(text, join.end()) and (not is_bare_and or bool(_NEW_CLAUSE.match(text, join.end())))
 
 
 def _modal_of(negation: str) -> list[Term]:

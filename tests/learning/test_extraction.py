@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from bob.config import Config
 from bob.errors import ModelOutputInvalid
-from bob.learning.extraction import INSTRUCTIONS, LONGEST_CONVERSATION, MOST_FINDINGS, extract
+from bob.learning.extraction import INSTRUCTIONS, MOST_FINDINGS, extract
 from bob.learning.findings import Criteria, NearNote, Reason, Relation, Verdict
 from bob.learning.quotes import check_quote
 from bob.learning.relation import relate
+from bob.learning.sentences import LONGEST_CONVERSATION
 from bob.llm import ChatModel
 from tests.support.model_server import ModelServer, extraction, fact
 from tests.support.turns import turn
@@ -48,6 +49,12 @@ async def test_the_fixed_prompt_is_small(model, server):
     await extract(model, [turn("We bill net 45.")], [], SHARED)
     fixed = INSTRUCTIONS + json.dumps(server.requests[0].body["response_format"])
     assert len(fixed) / 3 < 1500  # English and JSON take more than three characters a token.
+
+
+async def test_the_example_in_the_prompt_is_never_learned(model, server):
+    server.extract = next(line for line in INSTRUCTIONS.splitlines() if line.startswith('{"opt_out"'))
+    [finding] = (await extract(model, [turn("Draft the invoice."), turn("ok")], [], SHARED)).findings
+    assert (finding.verdict, finding.reason) == (Verdict.DROPPED, Reason.UNSUPPORTED)
 
 
 async def test_greetings_cost_no_call(model, server):
