@@ -1,0 +1,94 @@
+"""Takes out stored chats and receipts whose time is up. Unlike a deletion, it spares what was made from them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import and_, delete, exists, func, update
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db import scrubbing
+from bob.db.engine import Session
+from bob.db.tables.memory import Item, Source, Use
+from bob.db.tables.work import Conversation, Job
+from bob.memory import deleting
+from bob.ports import ts_of
+
+BATCH = 500
+
+_IS_CHAT = and_(col(Item.kind) == "message", col(Item.origin) != "system")
+# An empty row that takes the place of expired chats among the ingredients of what outlives them.
+_STAND_IN = {"kind": "message", "origin": "system", "status": "retired", "text": ""}
+
+
+async def drop_chats(session: Session, stored_by: datetime) -> bool:
+    """This and the next two take one batch, and say whether there may be more."""
+    is_due = (col(Item.stored_at) <= stored_by) | (col(Item.expires_at) <= clock.now())
+    due = (await session.exec(select(Item.id).where(_IS_CHAT, is_due).limit(BATCH))).all()
+    await _drop(session, due)
+    return len(due) == BATCH
+
+
+async def drop_jobs(session: Session, started_by: datetime) -> bool:
+    due = (await session.exec(select(Job.id).where(Job.started_at <= started_by).limit(BATCH))).all()
+    if not due:
+        return False
+    # An approval that goes with its job has expired, and that keeps its conversation from teaching.
+    unapproved = select(Job.conversation_id).where(col(Job.id).in_(due), Job.state == "waiting")
+    still_open = (col(Conversation.id).in_(unapproved), col(Conversation.barrier).is_(None))
+    await session.exec(update(Conversation).where(*still_open).values(barrier="denied"))
+    # A deletion finds a stored reply by way of its job, so the reply cannot stay behind.
+    replies = (await session.exec(select(Item.id).where(_IS_CHAT, col(Item.job_id).in_(due)))).all()
+    await session.exec(delete(Job).where(col(Job.id).in_(due)))
+    await _drop(session, replies)
+    await scrubbing.request(session)
+    return len(due) == BATCH
+
+
+async def drop_conversations(session: Session, ended_by: datetime) -> bool:
+    """Only spells of a DM that left nothing behind. A thread can go on, and its row says what must not teach again."""
+    spent = select(Conversation.id).where(
+        Conversation.thread == "",
+        Conversation.last_ts <= ts_of(ended_by),
+        Conversation.learned_ts >= Conversation.last_ts,
+        col(Conversation.barrier).is_(None),
+        ~exists().where(col(Job.conversation_id) == Conversation.id),
+        ~exists().where(col(Source.conversation_id) == Conversation.id),
+    )
+    due = (await session.exec(spent.limit(BATCH))).all()
+    if due:
+        await session.exec(delete(Conversation).where(col(Conversation.id).in_(due)))
+    return len(due) == BATCH
+
+
+async def drop_idle_stand_ins(session: Session) -> None:
+    idle = select(Item.id).filter_by(**_STAND_IN).where(~exists().where(col(Use.item_id) == Item.id))
+    await deleting.drop(session, await session.exec(idle))
+
+
+async def earliest(session: Session) -> tuple[datetime | None, datetime | None]:
+    """When the oldest chat or job was stored, and when the first chat with an end of its own expires."""
+    chats = select(func.min(Item.stored_at), func.min(Item.expires_at)).where(_IS_CHAT)
+    stored_at, expires_at = (await session.exec(chats)).one()
+    started_at = (await session.exec(select(func.min(Job.started_at)))).one()
+    return min(filter(None, (stored_at, started_at)), default=None), expires_at
+
+
+async def _drop(session: Session, item_ids: Sequence[int]) -> None:
+    """What Bob derived is visible only where its ingredients are. Their stand-ins keep it so."""
+    if not item_ids:
+        return
+    used = select(Item.id, Item.scope, Item.staff_only, Item.teammate_id).where(
+        col(Item.id).in_(item_ids), exists().where(col(Use.item_id) == Item.id)
+    )
+    alike = defaultdict(list)
+    for item_id, *limits in await session.exec(used):
+        alike[tuple(limits)].append(item_id)
+    for (scope, staff_only, teammate_id), ids in alike.items():
+        values = _STAND_IN | {"scope": scope, "staff_only": staff_only, "teammate_id": teammate_id}
+        stand_in = (await session.exec(select(Item).filter_by(**values))).first() or Item(**values)
+        session.add(stand_in)
+        await session.flush()
+        await session.exec(update(Use).where(col(Use.item_id).in_(ids)).values(item_id=stand_in.id, inherited=True))
+    await deleting.drop(session, item_ids)

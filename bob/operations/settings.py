@@ -1,0 +1,142 @@
+"""The workspace's settings as a form, for Slack's modal and the console alike.
+
+Draw `Sheet.groups`, keep `Sheet.seen` with the form, and hand both what was entered and `seen` to `save`.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from bob.errors import Refused
+from bob.memory import secrets
+from bob.services import Services
+from bob.workspace import settings
+from bob.workspace.audience import Viewer
+from bob.workspace.settings import ABOUT, GROUPS, About, Settings
+
+Entered = str | list[str]
+"""What a form's field holds: channel ids for the "channels" control, and text for the others."""
+
+MOST_LISTENING_CHANNELS = 100
+_MARK_LENGTH = 12
+
+
+class SettingsRefused(Refused):
+    """Nothing was saved. `errors` says why, by the setting's name."""
+
+    def __init__(self, errors: dict[str, str]) -> None:
+        super().__init__(" ".join(errors.values()))
+        self.errors = errors
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    about: About
+    value: Entered
+    is_optional: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    introduction: str
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    groups: list[Section]
+    seen: str
+    """A short digest of each value shown, which tells what this admin changed from what another did."""
+
+
+async def sheet(services: Services, viewer: Viewer) -> Sheet:
+    settings.check_may_change(viewer.actor)
+    async with services.db.read() as session:
+        values = (await settings.load(session)).model_dump(mode="json")
+    rows = [
+        Row(name, about, _shown(values[name]), not Settings.model_fields[name].default and not about.choices)
+        for name, about in ABOUT.items()
+    ]
+    groups = [Section(title, text, [row for row in rows if row.about.group == title]) for title, text in GROUPS.items()]
+    return Sheet(groups, " ".join(f"{name}={_mark(value)}" for name, value in values.items()))
+
+
+async def save(services: Services, viewer: Viewer, entered: Mapping[str, Entered | None], seen: str) -> list[str]:
+    """Saves all that this admin changed, or nothing. Returns the labels of those settings."""
+    settings.check_may_change(viewer.actor)
+    marks = dict(pair.partition("=")[::2] for pair in seen.split())
+    values, errors = _understood(entered)
+    changed = {name: value for name, value in values.items() if _mark(value) != marks.get(name)}
+    if refusal := await _channels_refusal(services, changed.get("listening_channels", [])):
+        errors["listening_channels"] = refusal
+    async with services.db.write() as session:
+        present = (await settings.load(session)).model_dump(mode="json")
+        changed = {name: value for name, value in changed.items() if value != present[name]}
+        for name in changed:
+            if _mark(present[name]) != marks.get(name):
+                errors[name] = "Another admin changed this while you had it open. Open the settings again to see."
+        result = present | changed
+        is_about_listening = changed.keys() & {"listening", "listening_channels"}
+        if is_about_listening and result["listening"] == "chosen" and not result["listening_channels"]:
+            errors.setdefault("listening_channels", "Choose at least one channel, or turn listening off.")
+        if errors:
+            raise SettingsRefused(errors)
+        await settings.change(session, viewer.actor, changed)
+    return [ABOUT[name].label for name in changed]
+
+
+def _understood(entered: Mapping[str, Entered | None]) -> tuple[dict[str, Any], dict[str, str]]:
+    values, errors = {}, {}
+    for name in (name for name in ABOUT if name in entered):
+        try:
+            value = Settings.model_validate({name: _typed(ABOUT[name], entered[name])}).model_dump(mode="json")[name]
+        except ValidationError:
+            errors[name] = ABOUT[name].expects
+            continue
+        if isinstance(value, str) and secrets.mask(value) != value:
+            errors[name] = "That looks like a password or key, and I never store those. Take it out and save again."
+        else:
+            values[name] = value
+    return values, errors
+
+
+def _typed(about: About, entered: Entered | None) -> Any:
+    if about.control == "channels":
+        return sorted(set(entered or ())) if not isinstance(entered, str) else sorted(set(entered.split()))
+    if isinstance(entered, list):
+        return entered
+    text = (entered or "").replace("\r\n", "\n").strip()
+    if about.control == "number":
+        return (text.replace(",", "") if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) else text) or None
+    return int(text) if text in about.choices and text.isdecimal() else text
+
+
+def _shown(value: Any) -> Entered:
+    return value if isinstance(value, str | list) else "" if value is None else json.dumps(value)
+
+
+def _mark(value: Any) -> str:
+    canonical = sorted(value) if isinstance(value, list) else value
+    return hashlib.sha256(json.dumps(canonical).encode()).hexdigest()[:_MARK_LENGTH]
+
+
+async def _channels_refusal(services: Services, channel_ids: list[str]) -> str | None:
+    if len(channel_ids) > MOST_LISTENING_CHANNELS:
+        return f"Choose up to {MOST_LISTENING_CHANNELS} channels, or let me listen in all that I am in."
+    if not channel_ids:
+        return None
+    # One list, as a call for each channel would not fit in the time that Slack gives a form.
+    mine = {channel.id: channel for channel in await services.slack.channels_of(services.slack.bot_user_id)}
+    for channel in map(mine.get, channel_ids):
+        if channel is None or channel.kind != "public":
+            return "One of these is private, or I'm not in it. Choose public channels, and add me to them first."
+        if channel.is_external:
+            return f"#{channel.name} is shared with another organisation, so I never listen there. Take it out."
+    return None
