@@ -135,7 +135,9 @@ def unrelated(part: Part) -> list[str]:
 def in_bursts(corpus: Corpus) -> Corpus:
     """Each sentence as a message of its own, which is closer to how people type."""
     pieces = [(n, piece) for n, record in enumerate(corpus.records) for piece in re.split(r"(?<=[.!?]) +", record.text)]
-    records = [corpus.records[n].model_copy(update={"text": text, "ref": str(new)}) for new, (n, text) in enumerate(pieces)]
+    records = [
+        corpus.records[n].model_copy(update={"text": text, "ref": str(new)}) for new, (n, text) in enumerate(pieces)
+    ]
     asks = [
         Ask(ask.text, [{new for new, (n, _) in enumerate(pieces) if n in need} for need in ask.needs], len(records))
         for ask in corpus.asks

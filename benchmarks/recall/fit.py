@@ -7,13 +7,15 @@ It prints cross-validated figures, and never reads the scoring part of any data 
 
 import json
 import random
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -23,17 +25,19 @@ from benchmarks.recall.data import Ask, Corpus, Kind
 from bob.memory.feed import Entry
 from bob.recall import embedder, ranker
 from bob.recall.features import Evidence
+from bob.recall.formula import Formula
 from bob.recall.index import shelve
 from bob.recall.meaning import Meaning
 from bob.recall.postings import Reader
 from bob.recall.question import parse
-from bob.recall.ranker import Weights
 from bob.recall.shelf import Shelf
 from bob.recall.shortlist import shortlist
 
 FOLDS = 5
-IMPORTANCE = {"LoCoMo": 1, "LoCoMo in bursts": 0.5, "LoCoMo without authors": 0.5, "GateMem": 2, "examples": 3}
-SHRINKAGE = 5
+IMPORTANCE = defaultdict(lambda: 0.3, {"LoCoMo": 1, "GateMem": 2, "examples": 3})
+UNITS = {"note": 0, "message": 16}
+DECAY = {"note": 0.008, "message": 0.012}
+STEPS, BATCH = 600, 48
 UNRELATED_REFUSED = 0.96
 TODAY = datetime(2026, 6, 1, tzinfo=UTC)
 
@@ -48,6 +52,15 @@ class Case:
     @property
     def items(self) -> np.ndarray:
         return self.evidence.found.facts["item"]
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        return np.array([*self.evidence.for_ranking().values()], np.float32).T
+
+    @cached_property
+    def needs(self) -> np.ndarray:
+        """A row for each piece of evidence that made the shortlist."""
+        return np.array([held for need in self.ask.needs if (held := np.isin(self.items, [*need])).any()])
 
 
 @cache
@@ -64,13 +77,14 @@ def shelves(corpus: Corpus, count: int) -> list[Shelf]:
     return shelve(entries, Reader())
 
 
-def cases(source: str, corpora: Sequence[Corpus], *, word_vectors: bool = True) -> Iterator[Case]:
+def cases(source: str, corpora: Sequence[Corpus], *, vectors: bool = True, word_vectors: bool = True) -> Iterator[Case]:
     for number, corpus in enumerate(corpora):
         stored = {count: shelves(corpus, count) for count in {ask.after for ask in corpus.asks}}
         for position, ask in enumerate(corpus.asks):
             question = parse(ask.text, "", TODAY, stored[ask.after])
             meanings = [meaning(text) if word_vectors else Meaning(meaning(text).vector) for text in question.texts]
-            question.understand(meanings, embedder.local("english")[1])
+            if vectors:
+                question.understand(meanings, embedder.local("english")[1])
             evidence = Evidence(question, shortlist(question, stored[ask.after], 10))
             yield Case(source, (number if len(corpora) > 1 else position) % FOLDS, ask, evidence)
 
@@ -85,33 +99,55 @@ def tuning_sets(folder: Path, kind: Kind) -> dict[str, list[Corpus]]:
     return sets | {"LoCoMo without authors": unsigned}
 
 
-def fit_ranking(taught: Iterable[Case]) -> Weights:
-    """Maximise the chance that a softmax over the shortlist picks each piece of evidence. No weight is negative."""
-    blocks, picks, pick_weights, importance, start = [], [], [], [], 0
-    for case in taught:
-        if needs := [rows for need in case.ask.needs if len(rows := np.flatnonzero(np.isin(case.items, [*need])))]:
-            features = case.evidence.for_ranking()
-            block = np.stack([*features.values()], axis=1)
-            blocks.append(block - block.mean(axis=0))
-            picks += [start + rows for rows in needs]
-            pick_weights += [IMPORTANCE[case.source] / len(needs)] * len(needs)
-            importance.append(IMPORTANCE[case.source])
-            start += len(block)
-    table, picked = np.concatenate(blocks), np.concatenate(picks)
-    spread = table.std(axis=0) + 0.05
-    table /= spread
-    case_of, pick_of = (np.repeat(np.arange(len(parts)), [*map(len, parts)]) for parts in (blocks, picks))
+def ranking_cases(folder: Path, kind: Kind) -> list[Case]:
+    """The same weights serve when the model gives no word vectors, and when there is no model."""
+    sets = tuning_sets(folder, kind)
+    some = [replace(corpus, asks=corpus.asks[1::4]) for corpus in sets["LoCoMo"]]
+    return [
+        *(case for name, corpora in sets.items() for case in cases(name, corpora)),
+        *cases("LoCoMo without word vectors", some, word_vectors=False),
+        *cases("LoCoMo by keywords", some, vectors=False),
+    ]
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = np.exp((table @ weights.astype(np.float32)).clip(-60, 60), dtype=float)
-        total, right = np.bincount(case_of, odds), np.bincount(pick_of, odds[picked])
-        slope = odds * (importance / total)[case_of]
-        slope -= np.bincount(picked, odds[picked] * (pick_weights / right)[pick_of], len(odds))
-        value = np.log(total) @ importance - np.log(right) @ pick_weights + SHRINKAGE * weights @ weights
-        return value, slope.astype(np.float32) @ table + 2 * SHRINKAGE * weights
 
-    best = minimize(loss, np.zeros(len(spread)), jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(spread))
-    return _named(features, best.x / spread)
+def fit_ranking(taught: Sequence[Case], kind: Kind) -> dict[str, Any]:
+    """Maximise the chance that a softmax over the shortlist picks each piece of evidence, with Adam."""
+    taught = [case for case in taught if len(case.needs)]
+    everything = np.concatenate([case.table for case in taught])
+    mean, spread = everything.mean(axis=0), everything.std(axis=0) + 0.05
+    mean[-1], spread[-1] = 0, 1  # The bias comes last.
+    chance, units = np.random.default_rng(0), UNITS[kind]
+    # A row for each feature, and a last row for what each hidden unit adds.
+    weights = chance.normal(0, 0.1, (len(mean) + 1, 1 + units)).astype(np.float32)
+    drift, noise = np.zeros((2, *weights.shape), np.float32)
+    for step in range(1, STEPS + 1):
+        batch = [taught[number] for number in chance.integers(len(taught), size=BATCH)]
+        table = (np.concatenate([case.table for case in batch]) - mean) / spread
+        slope = _slope(batch, table, weights) + DECAY[kind] * weights
+        drift += 0.1 * (slope - drift)
+        noise += 0.01 * (slope * slope - noise)
+        weights -= 0.02 * (1 - step / STEPS) * drift / (np.sqrt(noise / (1 - 0.99**step)) + 1e-6)
+        if not units:
+            # So that more of any evidence never ranks a note lower.
+            weights = weights.clip(0)
+    inputs = weights[:-1] / spread[:, None]
+    inputs[-1] -= mean @ inputs
+    names = taught[0].evidence.for_ranking()
+    return {"weights": _named(names, inputs), "units": weights[-1, 1:].astype(float).round(3).tolist()}
+
+
+def _slope(batch: Sequence[Case], table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    sums = table @ weights[:-1]
+    hidden, outputs = np.tanh(sums[:, 1:]), weights[-1, 1:]
+    ends = np.cumsum([len(case.table) for case in batch])
+    errors = []
+    for case, scores in zip(batch, np.split(sums[:, 0] + hidden @ outputs, ends[:-1]), strict=True):
+        odds = np.exp(scores - scores.max()) + 1e-20
+        right = case.needs * odds
+        errors.append(IMPORTANCE[case.source] * (odds / odds.sum() - (right.T / right.sum(axis=1)).mean(axis=1)))
+    error = np.concatenate(errors) / len(batch)
+    through = error[:, None] * np.column_stack([np.ones_like(error), outputs * (1 - hidden * hidden)])
+    return np.vstack([table.T @ through, np.append(0, error @ hidden)])
 
 
 def cutoff_cases(folder: Path, *, word_vectors: bool) -> tuple[list[Case], list[Case]]:
@@ -139,7 +175,7 @@ def _handfuls(corpus: Corpus) -> Iterator[Corpus]:
         yield replace(corpus, records=[corpus.records[n] for n in kept], asks=asks)
 
 
-def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case]) -> Weights:
+def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case]) -> dict[str, Any]:
     """Logistic regression, with the line then moved to where most unrelated questions get nothing."""
     everything = [*related, *unrelated]
     measured = [ranker.relatedness(case.evidence)[1] for case in everything]
@@ -150,22 +186,23 @@ def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case]) -> Weights:
     def loss(weights: np.ndarray) -> float:
         return importance @ np.logaddexp(0, -sign * (table @ weights)) + 0.05 * weights[:-1] @ weights[:-1]
 
-    bounds = [(0, None)] * (table.shape[1] - 1) + [(None, None)]
+    # No unrelated question here names a person, so that weight would grow without end.
+    bounds = [{"bias": (None, None), "someone named": (0, 3)}.get(name, (0, None)) for name in measured[0]]
     weights = minimize(loss, np.zeros(table.shape[1]), method="L-BFGS-B", bounds=bounds).x
     weights[-1] -= np.quantile(table[sign < 0] @ weights, UNRELATED_REFUSED)
-    return _named(measured[0], weights)
+    return {"weights": _named(measured[0], weights[:, None])}
 
 
-def _named(names: Iterable[str], values: np.ndarray) -> Weights:
-    return {name: round(value, 3) for name, value in zip(names, values.tolist(), strict=True) if abs(value) >= 0.01}
+def _named(names: Iterable[str], weights: np.ndarray) -> dict[str, list[float]]:
+    return {name: row for name, row in zip(names, weights.astype(float).round(3).tolist(), strict=True) if any(row)}
 
 
-def cross_validate(known: Sequence[Case]) -> dict[str, float]:
+def cross_validate(known: Sequence[Case], kind: Kind) -> dict[str, float]:
     scores = defaultdict(list)
     for fold in range(FOLDS):
-        weights = fit_ranking(case for case in known if case.fold != fold)
+        formula = Formula(**fit_ranking([case for case in known if case.fold != fold], kind))
         for case in (case for case in known if case.fold == fold):
-            order = case.items[np.argsort(-ranker.standing(case.evidence, weights))].tolist()
+            order = case.items[np.argsort(-ranker.standing(case.evidence, formula))].tolist()
             found = case.ask.found(order[: 3 if case.source == "examples" else 10])
             scores[case.source].append(found == 1 if case.source == "GateMem" else found)
     return {source: round(float(np.mean(values)), 3) for source, values in scores.items()}
@@ -174,13 +211,14 @@ def cross_validate(known: Sequence[Case]) -> dict[str, float]:
 def main(folder: Path) -> None:
     weights = {}
     for kind in ("note", "message"):
-        known = [case for name, corpora in tuning_sets(folder, kind).items() for case in cases(name, corpora)]
-        print(kind, cross_validate(known))
-        weights[kind] = fit_ranking(known)
+        known = ranking_cases(folder, kind)
+        print(kind, cross_validate(known, kind))
+        weights[kind] = fit_ranking(known, kind)
     for word_vectors in (True, False):
         related, unrelated = cutoff_cases(folder, word_vectors=word_vectors)
         weights[ranker.cutoff_name(related[0].evidence.question)] = fit_cutoff(related, unrelated)
-    Path(ranker.__file__).with_name("weights.json").write_text(json.dumps(weights, indent=2) + "\n")
+    a_list_a_line = re.sub(r"(?<=[\[\d])\s+|(?<=\d,)\s+", "", json.dumps(weights, indent=2))
+    Path(ranker.__file__).with_name("weights.json").write_text(a_list_a_line + "\n")
 
 
 if __name__ == "__main__":

@@ -5,15 +5,14 @@ from functools import cached_property
 import numkong
 import numpy as np
 
+from bob.recall.formula import Features
 from bob.recall.meaning import WORD_BYTES, Floats, Ints
 from bob.recall.postings import Trait
 from bob.recall.question import Question
 from bob.recall.shortlist import AS_ADDRESSEE, AS_AUTHOR, AS_CHANNEL, EXACTLY, Shortlist, timeliness
 
-Features = dict[str, Floats]
-
 # How far the signs of two words agree: by chance, and for one word in two sentences.
-_UNLIKE, _ALIKE = 0.15, 0.8
+_UNLIKE, _ALIKE = 0.1, 0.8
 _COMPARED = 60
 """How many of the most promising passages are compared with the others."""
 
@@ -34,12 +33,13 @@ class Evidence:
 
     def for_ranking(self) -> Features:
         features = self._own() | self._sitting() | self._people() | self._wording() | self._time()
-        return features | self._neighbours() if self.found.is_in_order else features
+        neighbours = self._neighbours() if self.found.is_in_order else {}
+        return features | neighbours | {"bias": np.ones_like(self._promise)}
 
     def for_cutoff(self) -> Features:
         """Whether a passage has to do with the question at all, whatever else was found."""
-        best_word = (self.found.matches * self.found.weights[:, None]).max(axis=0, initial=0)
-        return self.signals | {"best word": best_word, "rare words": self._rare_words}
+        named = self.found.matches[self.question.people].max(axis=0, initial=0)
+        return self.signals | {"someone named": named, "rare words": self._rare_words}
 
     @cached_property
     def in_period(self) -> tuple[Floats, Floats]:
@@ -65,6 +65,8 @@ class Evidence:
             **self._covered("likeness", self.alike),
             "likeness beside the best": found.weights @ (self.alike / (self.alike.max(axis=1, keepdims=True) + 0.2)),
             "rare words": self._rare_words,
+            "meaning beside the best": found.cosines / max(found.cosines.max(), 0.2),
+            "sitting size": np.log(np.bincount(found.sittings)[found.sittings].clip(1, 20)),
             "like the best": to_best,
             "not commonplace": -to_usual,
             "sitting draws attention": np.sqrt(np.bincount(found.sittings, attention)[found.sittings], dtype="f"),
@@ -92,12 +94,16 @@ class Evidence:
             **self._covered("so far", so_far[3:]),
             **self._covered("nearby", nearby[3:]),
             **self._covered("wide", wide[3:]),
+            "after a question": at[-1][1] > 0,
+            "before a question": at[1][1] > 0,
+            "like the next": (found.vectors * found.vectors[found.around[1]]).sum(axis=1) * (found.around[1] >= 0),
+            "like the last": (found.vectors * found.vectors[found.around[-1]]).sum(axis=1) * (found.around[-1] >= 0),
             "opens sitting": (3 / (3 + found.turns)).astype(np.float32),
         }
 
     def _people(self) -> Features:
         found = self.found
-        named = found.holds[[number for number, term in enumerate(self.question.terms) if term.is_person]]
+        named = found.holds[self.question.people]
         wrote = named & AS_AUTHOR != 0
         involves = wrote | (named & (EXACTLY | AS_ADDRESSEE) == EXACTLY)
         return {
@@ -112,7 +118,7 @@ class Evidence:
         traits, wants = self._traits, self.question.wants
         return {
             "is long": length,
-            "is short": -length,
+            "second person": traits[Trait.SECOND_PERSON],
             "likeness in a long text": self.signals["likeness"] * (length + 1.8),
             "keywords in a short text": self.signals["keywords"] * (0.92 - length),
             "does not end asking": 1 - traits[Trait.ENDS_ASKING],

@@ -31,7 +31,7 @@ _ASKING = frozenset(
 """Words that frame a question, and that its answer seldom holds."""
 _SEPARATOR = re.compile(r"[,;:?]\s|\s(?:and|plus|und|et)\s", re.IGNORECASE)
 _CAPITALISED = re.compile(r"@?\b([A-ZÀ-Ý]\w+)(['’]s\b)?")
-_REPEATED_YOU = re.compile(r"\byou (your?)\b")
+_TWO_NAMES = re.compile(r"\bI (I|my)\b")
 
 
 @dataclass
@@ -65,6 +65,10 @@ class Question:
     word_vectors: dict[str, Floats] = field(default_factory=dict)
     baseline: float = 0.0
 
+    @property
+    def people(self) -> list[int]:
+        return [number for number, term in enumerate(self.terms) if term.is_person]
+
     def understand(self, meanings: Sequence[Meaning], baseline: float) -> None:
         own, thread = meanings[0], meanings[-1]
         self.vector = unit((1 - self.thread_share) * own.vector + self.thread_share * thread.vector)
@@ -83,8 +87,8 @@ def parse(text: str, context: str, now: datetime, shelves: Sequence[Shelf]) -> Q
     _mark_people([*terms.values()], shelves)
     topic_count = sum(term.is_topic for term in terms.values())
     people = {stem for stem, term in terms.items() if term.is_person}
-    texts = [_CAPITALISED.sub(_as_you(people), text) if people and topic_count else text]
-    texts[0] = _REPEATED_YOU.sub(r"\1", texts[0])
+    texts = [_CAPITALISED.sub(_as_speaker(people), text) if people and topic_count else text]
+    texts[0] = _TWO_NAMES.sub(r"\1", texts[0])
     share = 0.0
     if context := context[-_CONTEXT_LENGTH:].strip():
         share = (0.55 if _LEANS_ON_THREAD.search(lower) else 0.3) * min(1, 2 / max(topic_count, 1))
@@ -120,10 +124,10 @@ def _mark_people(terms: Sequence[Term], shelves: Sequence[Shelf]) -> None:
             terms[number].is_person = True
 
 
-def _as_you(people: set[str]) -> Callable[[re.Match[str]], str]:
+def _as_speaker(people: set[str]) -> Callable[[re.Match[str]], str]:
     """A name pulls a vector towards every text with that name in it, whatever the topic. Ranking sees to people."""
 
     def replace(match: re.Match[str]) -> str:
-        return match[0] if words.stem(match[1].casefold()) not in people else "your" if match[2] else "you"
+        return match[0] if words.stem(match[1].casefold()) not in people else "my" if match[2] else "I"
 
     return replace

@@ -1,34 +1,29 @@
-"""One order for passages of every kind, and the line below which they are not worth a prompt's space.
+"""One order for passages of every kind, and the line below which they are not worth a prompt's space."""
 
-`python -m benchmarks.recall.fit` writes `weights.json`.
-"""
-
-import json
 from collections import defaultdict
 from collections.abc import Sequence
-from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bob.db.tables.memory import Kind
-from bob.recall.features import Evidence, Features, best_of_group
+from bob.recall.features import Evidence, best_of_group
+from bob.recall.formula import Features, Formula, fitted
 from bob.recall.meaning import Floats
 from bob.recall.question import Question
 from bob.recall.shelf import Shelf
 from bob.recall.shortlist import shortlist
 
-Weights = dict[str, float]
-
-WEIGHTS: dict[str, Weights] = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
+FORMULAS = fitted()
 
 _SMALL_SCOPE = 0.25
 """One of a person's five notes is likelier to be meant than one of the workspace's hundred thousand."""
-_CLAUSE_FOCUS, _CLAUSE_SHARE = 10.0, 0.5
+_CLAUSE_FOCUS, _CLAUSE_SHARE = 12.0, 0.5
 _LARGE_SCOPE = 1000
-_MARGIN = 7.0
+_MARGIN = 6.5
 """A hit may be this far behind the best, in log odds."""
+_CLOSE = 2.0
 _SLACK = 5.0
 """Once something in a scope bears on the question, the rest of it may fall this far short of the line."""
 
@@ -49,8 +44,8 @@ def rank(question: Question, shelves: Sequence[Shelf], limit: int, *, cutoff: bo
     for kind, its_shelves in by_kind.items():
         evidence = Evidence(question, shortlist(question, its_shelves, limit))
         # Skills and files have no labelled data, and read more like notes than like chat.
-        behind = standing(evidence, WEIGHTS["message" if kind == "message" else "note"])
-        own, of_scope = (weigh(features, WEIGHTS[cutoff_name(question)]) for features in relatedness(evidence))
+        behind = standing(evidence, FORMULAS["message" if kind == "message" else "note"])
+        own, of_scope = map(FORMULAS[cutoff_name(question)], relatedness(evidence))
         scores = 1 / (1 + np.exp(-(0.4 * np.clip(of_scope.max(), -10, 8) + 0.4 * behind), dtype=np.float64))
         kept = is_relevant(evidence, behind, own, of_scope) if cutoff else slice(None)
         columns = (scores, *(evidence.found.facts[name] for name in ("item", "passage", "length")))
@@ -58,16 +53,10 @@ def rank(question: Question, shelves: Sequence[Shelf], limit: int, *, cutoff: bo
     return sorted(ranked, reverse=True)
 
 
-def weigh(features: Features, weights: Weights) -> Floats:
-    names = [name for name in features if name in weights]
-    total: Floats = np.array([weights[name] for name in names], np.float32) @ np.stack([features[n] for n in names])
-    return total
-
-
-def standing(evidence: Evidence, weights: Weights) -> Floats:
+def standing(evidence: Evidence, formula: Formula) -> Floats:
     """Log odds against the best passage, so zero or less."""
     found = evidence.found
-    odds = weigh(evidence.for_ranking(), weights) + _SMALL_SCOPE * np.log(found.searched / found.scope_sizes, dtype="f")
+    odds = formula(evidence.for_ranking()) + _SMALL_SCOPE * np.log(found.searched / found.scope_sizes, dtype="f")
     odds -= odds.max()
     # "What are the date, the budget and the vendor?" needs the best for each clause, not ten about the date.
     clauses = np.array([term.clause if term.is_topic else -1 for term in evidence.question.terms], np.intp)
@@ -91,8 +80,8 @@ def relatedness(evidence: Evidence) -> tuple[Features, Features]:
     found, own = evidence.found, evidence.for_cutoff()
     best = dict(zip(own, best_of_group(np.stack([*own.values()]), found.scopes), strict=True))
     size = np.log(found.scope_sizes.clip(10, _LARGE_SCOPE) / _LARGE_SCOPE, dtype=np.float32)
-    shared = {"small scope": -size, "bias": np.ones_like(size)}
-    return own | shared, best | shared
+    bias = np.ones_like(size)
+    return own | {"small scope": 0 * size, "bias": bias}, best | {"small scope": -size, "bias": bias}
 
 
 def is_relevant(evidence: Evidence, behind: Floats, own: Floats, of_scope: Floats) -> NDArray[np.bool_]:
@@ -100,10 +89,10 @@ def is_relevant(evidence: Evidence, behind: Floats, own: Floats, of_scope: Float
     if found.is_in_order:
         own = np.maximum.reduce([own, *(np.where(found.around[s] < 0, own, own[found.around[s]]) for s in (-1, -2))])
     # With no vector, a shared word is all that can be known.
-    fits = np.where(found.is_embedded, (of_scope > 0) & (own > -_SLACK), keywords > 0.15)
+    fits = np.where(found.is_embedded, (of_scope > 0) & ((own > -_SLACK) | (behind > -_CLOSE)), keywords > 0.15)
     if not any(term.is_topic for term in question.terms):
         # "What did Ana say last week?" has no topic to be relevant to.
-        people = found.matches[[number for number, term in enumerate(question.terms) if term.is_person]]
+        people = found.matches[question.people]
         if question.periods or len(people):
             fits |= ((evidence.in_period[0] > 0) | (not question.periods)) & (people == 1).all(axis=0)
     relevant: NDArray[np.bool_] = (fits & (behind > -_MARGIN)) | (keywords > 0.99)
