@@ -16,7 +16,7 @@ from bob.errors import Forgotten, HoldsSecret, Outdated, Refused, SlackError
 from bob.learning import eligibility, reconciling, timer
 from bob.learning.findings import Finding, Harvest, Relation, Verdict
 from bob.learning.reconciling import Reconciled
-from bob.memory import journal, opting_out, policy, reading
+from bob.memory import fences, journal, opting_out, policy, reading
 from bob.memory.drafts import Draft, Said
 from bob.ports import Button, Footer, Message, Post
 from bob.receipts import updating
@@ -49,7 +49,9 @@ async def commit(services: Services, lease: Lease, lesson: Lesson) -> None:
     room = await services.directory.room(lesson.conversation.channel_id)
     finds = await _compared(services, room, lesson.harvest.findings)
     async with lease.write() as session:
-        conversation = await session.get_one(Conversation, lesson.conversation.id)
+        conversation = await session.get(Conversation, lesson.conversation.id)
+        if conversation is None:
+            return
         tokens = lesson.harvest.tokens
         usage.record(session, "learning", conversation.starter_id, tokens.input, tokens.output)
         if conversation.edits != lesson.conversation.edits:
@@ -125,15 +127,14 @@ async def _write(
     overheard = room.is_overheard and not (await session.exec(had_no_guests.limit(1))).first()
     results: list[Reconciled] = []
     for find in finds:
-        person = await session.get_one(Person, find.message.author_id)
-        if not eligibility.may_teach(person, find.message.ts):
+        if (actor := await _teacher(session, room, find.message)) is None:
             continue
         draft = Draft(
             scope=find.scope,
             text=find.finding.text,
             category=find.finding.category,
             status="active" if chosen.learning == "auto" and find.finding.verdict is Verdict.SUPPORTED else "proposed",
-            origin="picked_up",
+            origin="reported" if find.message.from_bot else "picked_up",
             said=Said.at(place, find.message, conversation.id, picked_up=True),
             overheard=overheard,
             at=find.message.at,
@@ -141,13 +142,21 @@ async def _write(
             channel_name=room.channel.name if room.channel.kind == "public" else "",
         )
         # The index has not seen what this same conversation taught a moment ago.
-        just_taught = reconciling.related_to(draft.text, person.name, (one.item for one in results))
+        just_taught = reconciling.related_to(draft.text, actor.name, (one.item for one in results))
         try:
-            actor = Actor.of(person, [room.id], kind="bob")
+            # The note may put a forgotten topic in other words than its message did.
+            await fences.check(session, fences.Saying({find.scope, own_scope}, find.message.ts, find.message.text))
             results.append(await reconciling.reconcile(session, actor, draft, [*find.related, *just_taught]))
         except Refused as refusal:
             journal.log(session, "ignored", bob, own_scope, draft.said, _REFUSALS.get(type(refusal), "refused"))
     return results
+
+
+async def _teacher(session: Session, room: Room, message: Message) -> Actor | None:
+    if message.from_bot:
+        return Actor("agent", name=message.author_name or "a bot", channel_ids=frozenset([room.id]))
+    person = await session.get_one(Person, message.author_id)
+    return Actor.of(person, [room.id], kind="bob") if eligibility.may_teach(person, message.ts) else None
 
 
 async def _ask_which_holds(services: Services, conversation: Conversation, results: Sequence[Reconciled]) -> None:

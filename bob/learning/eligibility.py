@@ -1,6 +1,7 @@
 """The first step of learning: which messages of a quiet conversation may teach."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bob.db.tables.work import Barrier, Conversation
 from bob.db.tables.workspace import Person
@@ -23,7 +24,19 @@ def objection(conversation: Conversation, room: Room, settings: Settings) -> str
         return _BARRIERS[conversation.barrier]
     if settings.learning == "off":
         return "learning is off"
+    if conversation.starter_id is None and not listens_in(room, settings):
+        return "listening is off here"
     return "the channel is sealed" if room.channel.sealed else None
+
+
+def is_chosen_for_listening(channel_id: str, settings: Settings) -> bool:
+    is_chosen = settings.listening == "chosen" and channel_id in settings.listening_channels
+    return settings.learning != "off" and (settings.listening == "all" or is_chosen)
+
+
+def listens_in(room: Room, settings: Settings) -> bool:
+    is_open = room.channel.kind == "public" and not room.channel.is_external and room.is_certain
+    return is_open and is_chosen_for_listening(room.id, settings)
 
 
 def may_teach(person: Person, ts: str) -> bool:
@@ -34,11 +47,18 @@ def may_teach(person: Person, ts: str) -> bool:
 def turns(conversation: Conversation, messages: Sequence[Message], people: dict[str, Person]) -> list[Turn]:
     """Someone who has switched memory off is left out altogether. Whoever else may not teach is still context."""
     found = []
+    is_listening = conversation.starter_id is None
     for message in messages:
         person = people.get(message.author_id)
         if person and (person.mode != "full" or message.ts <= person.mode_from):
             continue
         is_new = conversation.learned_ts < message.ts <= conversation.last_ts
+        if is_listening and person and person.is_outsider:
+            continue
+        if is_listening and message.from_bot and not message.from_bob:
+            # A bot types nothing, and all that it reports is at most a proposal.
+            found.append(Turn(replace(message, typed=message.text), message.author_name or "a bot", may_teach=is_new))
+            continue
         # "Remember that …" was saved when it was said, to the scope that the person chose.
         is_own = not message.via_app and not wording.remember_request(message.typed)
         teaches = bool(person and is_new and is_own and may_teach(person, message.ts))

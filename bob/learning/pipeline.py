@@ -11,7 +11,7 @@ from bob.db import queue
 from bob.db.engine import Session
 from bob.db.tables.work import Conversation, Job
 from bob.errors import ModelUnavailable
-from bob.learning import committing, eligibility, extraction, reconciling, timer
+from bob.learning import committing, eligibility, extraction, local, reconciling, timer
 from bob.learning.committing import Lesson
 from bob.learning.findings import Criteria, Harvest, Turn
 from bob.llm import UnreadableOutput
@@ -19,7 +19,7 @@ from bob.memory import opting_out, transcript
 from bob.ports import Message
 from bob.recall.search import Query
 from bob.services import Services
-from bob.workspace import conversations, scopes, settings
+from bob.workspace import conversations, scopes, settings, usage
 from bob.workspace.audience import Audience, Room
 from bob.workspace.settings import Settings
 
@@ -96,8 +96,10 @@ async def _audience(services: Services, conversation: Conversation, room: Room) 
 async def _harvest(
     services: Services, lease: queue.Lease, turns: Sequence[Turn], audience: Audience, room: Room, chosen: Settings
 ) -> Harvest:
-    criteria = Criteria(shared=not room.is_dm, threshold=chosen.usefulness_threshold)
-    if services.model.configured:
+    criteria = Criteria(shared=not room.is_dm, threshold=chosen.usefulness_threshold, guidance=_guidance(chosen))
+    async with services.db.read() as session:
+        is_spent = await usage.is_budget_spent(session, chosen)
+    if services.model.configured and not is_spent:
         # Only notes that a find could repeat or replace: what is said in a DM changes nothing that is shared.
         grants = tuple(grant for grant in audience.grants if room.is_public or grant.scope != scopes.WORKSPACE)
         said = " ".join(turn.message.typed for turn in turns if turn.teaches)
@@ -109,4 +111,13 @@ async def _harvest(
         except ModelUnavailable:
             if lease.work.failures < TRIES_FOR_THE_MODEL:
                 raise
-    return Harvest()
+    return await local.learn(turns, criteria)
+
+
+def _guidance(chosen: Settings) -> str:
+    pieces = {
+        "": chosen.guidance_remember,
+        "On which saved notes are related: ": chosen.guidance_related,
+        "On what repeats or replaces a note, and when one expires: ": chosen.guidance_curate,
+    }
+    return "\n".join(label + text for label, text in pieces.items() if text)

@@ -98,6 +98,6 @@ async def _own_statement(session: Session, actor: Actor, draft: Draft, notes: Se
         if note.channel_name and draft.channel_name not in ("", note.channel_name):
             continue
         backers = {note.author_id, *(one.author_id for one in sources[note.id] if one.version == note.version)}
-        if backers == {actor.person_id} and not note.locked:
+        if actor.person_id and backers == {actor.person_id} and not note.locked:
             return note
     return None

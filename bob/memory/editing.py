@@ -9,10 +9,12 @@ from sqlmodel import col, select
 from bob import clock
 from bob.db import scrubbing
 from bob.db.engine import Session, upsert
+from bob.db.tables.curating import Fence
 from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version
 from bob.errors import EditConflict, NotAllowed, Refused
-from bob.memory import deleting, drafts, journal, policy, tombstones
+from bob.memory import deleting, drafts, fences, journal, policy, tombstones
 from bob.memory.drafts import Said
+from bob.ports import ts_of
 from bob.workspace import scopes
 from bob.workspace.audience import Actor
 
@@ -48,6 +50,7 @@ async def replace_text(
     _check(actor, item)
     await tombstones.check(session, said)
     text = drafts.checked_text(item.kind, text)
+    await fences.check(session, fences.Saying([item.scope], ts_of(at) if at and said else "", text))
     author_name = actor.name if author_name is None else drafts.checked_field("author", author_name)
     await _refuse_twin(session, item, digest=drafts.digest(text))
     item.author_id, item.author_name, item.at = actor.person_id, author_name, at or clock.now()
@@ -133,8 +136,7 @@ async def keep(session: Session, actor: Actor, proposal: Item, *, version: int) 
     note = await _twin(session, proposal)
     if note is None and proposal.replaces_id:
         replaced = await session.get(Item, proposal.replaces_id)
-        is_beside = replaced and (replaced.scope, replaced.staff_only) == (proposal.scope, proposal.staff_only)
-        if replaced and is_beside and replaced.status == "active" and not replaced.locked:
+        if replaced and is_beside(replaced, proposal) and replaced.status == "active" and not replaced.locked:
             note = replaced
             await replace_text(session, actor, note, proposal.text, at=proposal.at, author_name=proposal.author_name)
     if note is None:
@@ -142,11 +144,25 @@ async def keep(session: Session, actor: Actor, proposal: Item, *, version: int) 
         await _touch(session, proposal)
         journal.log(session, "kept", actor, proposal)
         return proposal
-    for source in await session.exec(select(Source).where(Source.item_id == proposal.id)):
-        row = source.model_dump(exclude={"id"}) | {"item_id": note.id, "version": note.version}
-        await session.exec(upsert(session, Source).values(row).on_conflict_do_nothing())
+    await _copy_sources(session, proposal, note)
     await deleting.drop(session, [proposal.id])
     return note
+
+
+def is_beside(one: Item, other: Item) -> bool:
+    return (one.scope, one.staff_only) == (other.scope, other.staff_only)
+
+
+async def merge(session: Session, actor: Actor, repeat: Item, keeper: Item) -> None:
+    """The keeper's text does not change, so its lock is no bar."""
+    await retire(session, actor, repeat, reason="merged")
+    await _copy_sources(session, repeat, keeper)
+
+
+async def _copy_sources(session: Session, giver: Item, note: Item) -> None:
+    for source in await session.exec(select(Source).where(Source.item_id == giver.id)):
+        row = source.model_dump(exclude={"id"}) | {"item_id": note.id, "version": note.version}
+        await session.exec(upsert(session, Source).values(row).on_conflict_do_nothing())
 
 
 async def retire(session: Session, actor: Actor, item: Item, *, reason: Outcome = "retired") -> None:
@@ -181,7 +197,8 @@ async def change_channel_id(session: Session, old: str, new: str) -> None:
     in_old = col(Item.scope) == old_scope
     await session.exec(update(Item).where(in_old, col(Item.digest).in_(saved_since)).values(status="retired"))
     await session.exec(update(Item).where(in_old).values(scope=new_scope, revision=revision))
-    await session.exec(update(Change).where(col(Change.scope) == old_scope).values(scope=new_scope))
+    for scoped in (Change, Fence):
+        await session.exec(update(scoped).where(col(scoped.scope) == old_scope).values(scope=new_scope))
     await session.exec(delete(Scope).where(col(Scope.key) == old_scope))
     for table in (Source, Change):
         await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))

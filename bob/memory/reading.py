@@ -16,6 +16,7 @@ from bob.workspace.audience import Audience, Grant
 
 ACTIVE: tuple[Status, ...] = ("active",)
 PROPOSED: tuple[Status, ...] = ("proposed",)
+ANY_STATUS: tuple[Status, ...] = ("active", "proposed", "retired")
 
 _ingredient = aliased(Item)
 _rival = aliased(Item)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sqlalchemy import ColumnElement, and_
+from sqlalchemy import ColumnElement, and_, delete
 from sqlmodel import col, select
 
 from bob.db.engine import Session, in_batches, upsert
@@ -39,6 +39,11 @@ async def among(session: Session, stamps: Iterable[Stamp]) -> set[Stamp]:
 async def check(session: Session, said: Said | None) -> None:
     if said and await among(session, [said.stamp]):
         raise Forgotten(REFUSAL)
+
+
+async def drop_commands_of(session: Session, person_id: str) -> None:
+    """These name the person, and a command cannot be read again anyway."""
+    await session.exec(delete(Tombstone).where(col(Tombstone.channel_id) == f"command:{person_id}"))
 
 
 async def add(session: Session, stamps: Iterable[Stamp]) -> None:

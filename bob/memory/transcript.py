@@ -7,8 +7,9 @@ from sqlmodel import col, select
 
 from bob.db.engine import Session
 from bob.db.tables.work import Conversation, Job
-from bob.memory import secrets, tombstones, uses
+from bob.memory import fences, secrets, tombstones, uses
 from bob.ports import Message
+from bob.workspace import scopes
 from bob.workspace.audience import Audience
 
 
@@ -27,10 +28,15 @@ async def readable(
     """One of Bob's own messages is read only while its job is on record and all that went into it may be used here."""
     forgotten = await tombstones.among(session, [(conversation.channel_id, message.ts) for message in messages])
     hidden_spans = await _off_the_record(session, conversation, messages)
+    # What one person forgets in the workspace does not reach into other people's DMs and channels.
+    own = [grant.scope for grant in audience.grants if not grant.only and scopes.kind_of(grant.scope) == "private"]
+    here = [scopes.channel(conversation.channel_id), *own]
+    fenced = await fences.stopped(session, [fences.Saying(here, message.ts, message.text) for message in messages])
     candidates = [
         message
-        for message in messages
-        if (conversation.channel_id, message.ts) not in forgotten
+        for position, message in enumerate(messages)
+        if position not in fenced
+        and (conversation.channel_id, message.ts) not in forgotten
         and not any(first <= message.ts <= last for first, last in hidden_spans)
     ]
     keys = {message.mark.key for message in candidates if message.mark}

@@ -1,4 +1,4 @@
-"""The write gate for new items: rights, text, tombstones and repeats, then the row with its records."""
+"""The write gate for new items: rights, text, tombstones, fences and repeats, then the row with its records."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from bob import clock
 from bob.db.engine import Session, upsert
 from bob.db.tables.memory import Change, Item, Outcome, Passage, Source, Use, Version
 from bob.errors import Forgotten, Refused
-from bob.memory import drafts, journal, policy, tombstones
+from bob.memory import drafts, fences, journal, policy, tombstones
 from bob.memory.drafts import Draft, Said
 from bob.workspace.audience import Actor
 
@@ -34,6 +34,9 @@ async def save_many(session: Session, actor: Actor, batch: Sequence[Draft]) -> l
     """A result for each draft, in order. A thousand drafts take as few statements as one."""
     forgotten = await tombstones.among(session, [draft.said.stamp for draft in batch if draft.said])
     checked = [_checked(actor, draft, forgotten) for draft in batch]
+    for position in await fences.stopped(session, [await fences.saying_of(session, draft) for draft in batch]):
+        if not isinstance(checked[position], Refused):
+            checked[position] = Forgotten(tombstones.REFUSAL)
     twins = await _notes_with_digests(session, [item.digest for item in checked if _is_note(item)])
     results: list[Saved | Refused] = []
     for item in checked:

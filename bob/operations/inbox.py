@@ -7,13 +7,13 @@ from bob.db.engine import Session
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Person
 from bob.jobs.request import Request
-from bob.learning import timer
+from bob.learning import eligibility, timer
 from bob.memory import chats, opting_out, tombstones, wording
 from bob.memory.drafts import Said
-from bob.ports import Message, Place
+from bob.ports import Message, Place, ts_of
 from bob.receipts import updating
 from bob.services import Services
-from bob.workspace import conversations
+from bob.workspace import conversations, settings
 
 MESSAGE = "message"
 LATE_OPT_OUT = timedelta(hours=1)
@@ -25,15 +25,20 @@ def place_of(message: Message, *, is_dm: bool) -> Place:
 
 
 async def receive(services: Services, message: Message, *, is_dm: bool, mentions_bob: bool) -> None:
-    is_addressed = is_dm or mentions_bob
-    if message.from_bot or not (is_addressed or message.thread):
+    is_addressed = (is_dm or mentions_bob) and not message.from_bot
+    is_heard = not (is_addressed or is_dm or message.from_bob) and await _listens_in(services, message.channel_id)
+    if not (is_addressed or is_heard or (message.thread and not message.from_bot)):
         return
     place = place_of(message, is_dm=is_dm)
     async with services.db.write() as session:
         conversation = await _conversation_for(services, session, place, message)
         if conversation is None and is_addressed:
             conversation = await conversations.begin(session, place, message.ts, message.author_id)
-        if conversation is None:
+        if conversation is None and is_heard:
+            conversation = await conversations.begin(session, place, message.ts, None)
+            # What was said in the thread before Bob listened is only context.
+            conversation.learned_ts = ts_of(message.at - timedelta(milliseconds=1))
+        if conversation is None or (message.from_bot and conversation.starter_id):
             return
         if is_addressed and conversation.starter_id is None:
             conversation.starter_id = message.author_id
@@ -93,6 +98,14 @@ async def follow_deletion(services: Services, channel_id: str, ts: str, thread: 
     async with services.db.write() as session:
         if await conversations.has_any(session, channel_id):
             await chats.follow_deletion(session, Said(channel_id, ts, thread))
+
+
+async def _listens_in(services: Services, channel_id: str) -> bool:
+    async with services.db.read() as session:
+        chosen = await settings.load(session)
+    if not eligibility.is_chosen_for_listening(channel_id, chosen):
+        return False
+    return eligibility.listens_in(await services.directory.room(channel_id), chosen)
 
 
 async def _conversation_for(

@@ -7,6 +7,7 @@ from typing import Self
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from .api import files
 from .api.endpoint import REJECTIONS, Endpoint
 from .api.faults import Fault, Hold
 from .api.methods import METHODS
@@ -47,7 +48,7 @@ class Sandbox(Stage):
         app.router.add_route("*", "/api/{method}", self._endpoint.serve_method)
         app.router.add_post("/respond/{key}", self._endpoint.serve_response_url)
         app.router.add_get("/link", self.sockets.serve)
-        app.add_routes([*self.routes, *Page(self).routes()])
+        app.add_routes([*self.routes, *files.routes(self), *Page(self).routes()])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
@@ -89,6 +90,10 @@ class Sandbox(Stage):
     @property
     def connections(self) -> int:
         return len(self.sockets.connections)
+
+    def uploaded(self, message: Message) -> list[bytes | None]:
+        """The contents of the files that the app shared in this message."""
+        return [files.uploads(self)[one["id"]].content for one in message.data.get("files", [])]
 
     def fail(
         self, method: str, error: str | int, times: int = 1, after: int = 0, applied: bool = False, retry_after: int = 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..errors import SlackError
 from ..markup import Json
 from ..workspace import Workspace
-from . import chat, directory, views
+from . import chat, directory, files, views
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,12 @@ METHODS = {
     "reactions.add": Method(chat.add_reaction, "reactions:write", 50, "name! channel! timestamp!"),
     "reactions.remove": Method(
         chat.remove_reaction, "reactions:write", 20, "name! channel timestamp file file_comment"
+    ),
+    "files.getUploadURLExternal": Method(
+        files.upload_url, "files:write", 100, "filename! length! alt_txt snippet_type"
+    ),
+    "files.completeUploadExternal": Method(
+        files.complete, "files:write", 100, "files! channel_id initial_comment thread_ts"
     ),
     "views.open": Method(views.open_modal, None, 100, "view! trigger_id interactivity_pointer"),
     "views.push": Method(views.push, None, 100, "view! trigger_id interactivity_pointer"),

@@ -1,8 +1,9 @@
 """`/bob review`: proposals and disagreements."""
 
 from bob.memory import captions
-from bob.operations import review
+from bob.operations import review, tidying
 from bob.operations.notes import Entry
+from bob.operations.plans import Planner
 from bob.ports import Button
 from bob.slack import blocks
 from bob.slack.blocks import Block
@@ -24,6 +25,12 @@ async def show_review(visit: Visit, _: str) -> Screen:
         content += [blocks.divider(), *_dispute(visit, entry)]
     for entry in waiting.proposals:
         content += [blocks.divider(), *rows.row(entry, visit.viewer)]
+    if untidy := await tidying.waiting(visit.services.db, Planner.of(visit.viewer)):
+        look = blocks.button(Button("Tidy", "command", "tidy"))
+        content += [
+            blocks.divider(),
+            blocks.section(f"Tidying found {counted(untidy, 'repeated or expired note')}.", look),
+        ]
     return Screen("Review", content, again="review")
 
 

@@ -1,0 +1,59 @@
+from typing import Annotated
+
+import typer
+
+_PAGE = 500
+_SHOWN_LENGTH = 200
+
+
+def forget(
+    topic: Annotated[str, typer.Argument(help="A name or a few telling words.")],
+    scope: Annotated[list[str], typer.Option(help="workspace, channel:C042 or private:U123. May repeat.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Delete what the preview says will go.")] = False,
+) -> None:
+    """Show what Bob holds on a topic and, with --yes, delete it for good."""
+    import asyncio
+
+    from bob import logs
+    from bob.config import load_config
+    from bob.db.engine import Database, open_database
+    from bob.operations import forgetting, plans
+    from bob.recall.search import Search
+    from bob.text import counted, shortened
+    from bob.workspace import scopes
+
+    logs.configure()
+    config, planner = load_config(), plans.Planner.operator([scopes.parse(one) for one in scope])
+
+    async def show(db: Database) -> int:
+        search = Search(db, config)
+        try:
+            await search.settle(planner.audience)
+            plan_id = await forgetting.preview(db, search, planner, topic)
+        finally:
+            await search.stop()
+        offset = 0
+        while (preview := await plans.show(db, planner, plan_id, offset, _PAGE)).rows:
+            offset += _PAGE
+            for row in preview.rows:
+                line = (
+                    f"{'will go  ' if row.goes else 'will stay'}  {shortened(row.text, _SHOWN_LENGTH)}  ({row.caption})"
+                )
+                typer.echo("".join(letter if letter.isprintable() else " " for letter in line))
+        typer.echo(f"{preview.going:,} will go and {preview.staying:,} will stay. {forgetting.GOES_WITH_IT}")
+        return plan_id
+
+    async def work() -> None:
+        async with open_database(config) as db:
+            plan_id = await show(db)
+            if not yes:
+                await plans.cancel(db, planner, plan_id)
+                typer.echo("Nothing has changed. Add --yes to delete it.")
+                return
+            result = await forgetting.confirm(db, planner, plan_id)
+            left = f" {result.left:,} changed meanwhile and stayed, so run this again." if result.left else ""
+            typer.echo(f"Deleted {counted(result.gone, 'thing')}.{left} {forgetting.WHAT_REMAINS}")
+            if not await db.scrub():
+                typer.echo("Something has the database open, so the bytes leave its files once Bob can clear them.")
+
+    asyncio.run(work())

@@ -1,0 +1,69 @@
+"""What tidying has found. Recording it changes no note."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import ColumnElement, delete, func, update
+from sqlmodel import col, select
+
+from bob.db.engine import Session, in_batches
+from bob.db.tables.curating import Clutter
+from bob.db.tables.memory import Item, Link, Scope
+from bob.memory import reading
+from bob.workspace.audience import Audience
+
+_NOTES_AT_ONCE = 1000
+
+
+async def all_scopes(session: Session) -> list[str]:
+    return list(await session.exec(select(Scope.key)))
+
+
+async def notes_in(session: Session, scope: str) -> list[Item]:
+    """Oldest first. Rules, system notes and both sides of a dispute are for people to settle."""
+    disputes = (
+        select(Link.from_id)
+        .where(Link.relation == "disputes")
+        .union(select(Link.to_id).where(Link.relation == "disputes"))
+    )
+    query = reading.items(Audience.of_scopes([scope])).where(
+        Item.origin != "system", Item.category != "rule", col(Item.id).not_in(disputes)
+    )
+    notes: list[Item] = []
+    query = query.order_by(col(Item.id)).limit(_NOTES_AT_ONCE)
+    while batch := (await session.exec(query.where(Item.id > (notes[-1].id if notes else 0)))).all():
+        notes += batch
+    return notes
+
+
+async def record(session: Session, scope: str, found: Sequence[Clutter]) -> None:
+    """Replaces the scope's earlier finds, and remembers which of them a person has turned down."""
+    in_scope = select(Item.id).where(Item.scope == scope)
+    earlier = delete(Clutter).where(col(Clutter.item_id).in_(in_scope))
+    rows = await session.exec(earlier.returning(col(Clutter.item_id), col(Clutter.version), col(Clutter.declined)))
+    declined = {(id_, version) for id_, version, is_declined in rows if is_declined}
+    present: set[int | None] = {None}
+    for batch in in_batches({id_ for one in found for id_ in (one.item_id, one.keeper_id)}):
+        present.update(await session.exec(select(Item.id).where(col(Item.id).in_(batch), Item.scope == scope)))
+    for one in found:
+        if {one.item_id, one.keeper_id} <= present:
+            one.declined = (one.item_id, one.version) in declined
+            session.add(one)
+
+
+async def waiting(session: Session, audience: Audience) -> list[Clutter]:
+    return list(await session.exec(select(Clutter).join(Item, col(Item.id) == Clutter.item_id).where(*_open(audience))))
+
+
+async def count(session: Session, audience: Audience) -> int:
+    query = select(func.count()).select_from(Clutter).join(Item, col(Item.id) == Clutter.item_id)
+    return (await session.exec(query.where(*_open(audience), ~col(Clutter.declined)))).one()
+
+
+async def decline(session: Session, item_ids: Collection[int]) -> None:
+    for batch in in_batches(item_ids):
+        await session.exec(update(Clutter).where(col(Clutter.item_id).in_(batch)).values(declined=True))
+
+
+def _open(audience: Audience) -> list[ColumnElement[bool]]:
+    is_as_found = col(Item.version) == Clutter.version
+    return [is_as_found, col(Item.status) == "active", ~col(Item.locked), reading.visible(audience)]

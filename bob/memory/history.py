@@ -1,0 +1,79 @@
+"""The read gate of the learning log."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, union_all
+from sqlmodel import col, select
+
+from bob.db.engine import Session, in_batches
+from bob.db.tables.memory import Change, Outcome
+from bob.workspace.audience import Audience, Grant
+
+# SQLite joins at most 500 queries in one.
+_QUERIES_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """What a search came down to: entries about these items, or with these words in their reason."""
+
+    item_ids: Collection[int]
+    words: str
+
+
+async def entries(
+    session: Session,
+    audience: Audience,
+    *,
+    before: int | None,
+    limit: int,
+    outcome: Outcome | None = None,
+    actor_id: str | None = None,
+    mentions: Mentions | None = None,
+) -> list[Change]:
+    """Newest first. Each part is one short walk down an index, so the size of the log does not matter."""
+    shared = [col(Change.id) < before] if before else []
+    shared += [col(Change.outcome) == outcome] if outcome else []
+    shared += [col(Change.actor_id) == actor_id] if actor_id else []
+    if mentions:
+        narrow = [col(Change.item_id).in_(mentions.item_ids)]
+        narrow += [col(Change.reason) == reason for reason in await _reasons_with(session, mentions.words)]
+        parts = [one & _visible(audience) for one in narrow]
+    elif actor_id:
+        parts = [_visible(audience)]
+    else:
+        parts = [_granted(grant) for grant in audience.grants if grant.only != "in_channels"]
+    ids: set[int] = set()
+    for batch in in_batches(parts, _QUERIES_AT_ONCE):
+        newest = (select(Change.id).where(part, *shared).order_by(col(Change.id).desc()).limit(limit) for part in batch)
+        joined: Any = union_all(*(select(one.subquery().c.id) for one in newest))
+        ids.update((await session.exec(joined)).scalars())
+    page = select(Change).where(col(Change.id).in_(sorted(ids)[-limit:])).order_by(col(Change.id).desc())
+    return list(await session.exec(page))
+
+
+async def entry(session: Session, audience: Audience, change_id: int) -> Change | None:
+    return (await session.exec(select(Change).where(Change.id == change_id, _visible(audience)))).first()
+
+
+def _granted(grant: Grant) -> ColumnElement[bool]:
+    in_scope = col(Change.scope) == grant.scope
+    return in_scope & ~col(Change.staff_only) if grant.only else in_scope
+
+
+def _visible(audience: Audience) -> ColumnElement[bool]:
+    # As an expression, the scope cannot tempt the planner away from the narrower index.
+    scope = col(Change.scope) + ""
+    whole, released = ([g.scope for g in audience.grants if g.only == only] for only in (None, "released"))
+    return scope.in_(whole) | (scope.in_(released) & ~col(Change.staff_only))
+
+
+async def _reasons_with(session: Session, words: str) -> list[str]:
+    """Reasons are a few fixed phrases, so this hops from each to the next in their index."""
+    found, reason = [], ""
+    while reason := (await session.exec(select(func.min(Change.reason)).where(Change.reason > reason))).one():
+        if all(word in reason.casefold() for word in words.casefold().split()):
+            found.append(reason)
+    return found

@@ -1,0 +1,165 @@
+"""All that is stored about and from one person. Tables are found by their columns, so a new one needs no code here."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, LargeBinary, Table, delete, exists, func, update
+from sqlmodel import SQLModel, col, select
+
+from bob.db import scrubbing
+from bob.db.engine import Session, in_batches
+from bob.db.tables.memory import Change, Item, Passage, Source, Version
+from bob.db.tables.work import Conversation, Job, Step
+from bob.db.tables.workspace import Channel, Person
+from bob.memory import deleting, fences, journal, reading, tombstones, traces, uses
+from bob.memory.drafts import Said
+from bob.workspace import scopes
+from bob.workspace.audience import Audience
+
+Record = dict[str, Any]
+
+OWNING = ("person_id", "owner_id")
+"""A row with one of these columns is the person's, and goes."""
+_NAMING = re.compile(r"author_id|actor_id|starter_id|\w+_by")
+"""A row with one of these is shared, and loses the name."""
+# Who is in a channel is Slack's fact. Without a guest's row, the channel would count as free of guests.
+_STAYS = ("membership",)
+# Tokens that were spent still count against the budget.
+_LOSES_NAME = ("usage",)
+_CREDENTIAL = re.compile("hash|digest|secret|token$")
+
+
+@dataclass(frozen=True)
+class Holdings:
+    private_items: int
+    stored_chats: int
+    shared_items: int
+    jobs: int
+
+
+async def holdings(session: Session, person_id: str) -> Holdings:
+    async def count(table: type[SQLModel], *conditions: ColumnElement[bool]) -> int:
+        return (await session.exec(select(func.count()).select_from(table).where(*conditions))).one()
+
+    is_chat, is_private = col(Item.kind) == "message", col(Item.scope) == scopes.private(person_id)
+    is_theirs = col(Item.author_id) == person_id
+    return Holdings(
+        await count(Item, is_private, ~is_chat),
+        await count(Item, is_private | is_theirs, is_chat),
+        await count(Item, is_theirs, ~is_private, ~is_chat, col(Item.status) != "proposed"),
+        await count(Job, col(Job.person_id) == person_id),
+    )
+
+
+async def erase(session: Session, person: Person, *, shared_too: bool) -> None:
+    private, is_theirs = scopes.private(person.id), col(Item.author_id) == person.id
+    is_personal = (col(Item.scope) == private) | (
+        is_theirs & ((col(Item.kind) == "message") | (col(Item.status) == "proposed"))
+    )
+    # What they leave to the team must not go down with the job that saved it.
+    await session.exec(update(Item).where(is_theirs, ~is_personal).values(job_id=None))
+    doomed = is_personal | await _give_up_shared(session, person) if shared_too else is_personal
+    ids = (await session.exec(select(Item.id).where(doomed))).all()
+    jobs = (await session.exec(select(Job).where(Job.person_id == person.id))).all()
+    requests = [Said(job.channel_id, job.ts, job.thread) for job in jobs]
+    await deleting.forget_messages(session, [*await deleting.said_of(session, ids), *requests])
+    await deleting.remove(session, ids)
+    await _take_name_off(session, person)
+
+    in_dm = col(Conversation.channel_id).in_(select(Channel.id).where(Channel.kind == "dm"))
+    await session.exec(delete(Conversation).where(col(Conversation.starter_id) == person.id, in_dm))
+    for table in reversed(SQLModel.metadata.sorted_tables):
+        if "scope" in table.c:
+            await session.exec(delete(table).where(table.c.scope == private))
+    for table, column in _columns():
+        is_owned = column.name in OWNING and table.name not in _LOSES_NAME
+        blank = update(table).values({column.name: None if column.nullable else ""})
+        await session.exec((delete(table) if is_owned else blank).where(column == person.id))
+    fences.put_up(session, [private], ())
+    await scrubbing.request(session)
+
+
+async def _give_up_shared(session: Session, person: Person) -> ColumnElement[bool]:
+    """Their earlier versions go now. Returns the items to go: a colleague's note that they only edited is not one."""
+    may_go = ~col(Item.locked) & (col(Item.origin) != "system")
+    is_old = exists().where(col(Item.id) == Version.item_id, col(Item.version) != Version.number, may_go)
+    await session.exec(delete(Version).where(col(Version.author_id) == person.id, is_old))
+    has_other_author = exists().where(
+        col(Version.item_id) == Item.id, col(Version.author_id).is_distinct_from(person.id)
+    )
+    return (col(Item.author_id) == person.id) & may_go & ~has_other_author
+
+
+async def _take_name_off(session: Session, person: Person) -> None:
+    def names_them(table: type[Item | Version]) -> ColumnElement[bool]:
+        # An import knows people by name only.
+        by_name = (
+            col(table.author_id).is_(None) & (col(table.author_name) == person.name) & (col(table.author_name) != "")
+        )
+        return (col(table.author_id) == person.id) | by_name
+
+    for scope in (await session.exec(select(Item.scope).where(names_them(Item)).distinct())).all():
+        revision = await journal.bump(session, scope, removes=True)
+        in_scope = update(Item).where(names_them(Item), col(Item.scope) == scope)
+        await session.exec(in_scope.values(author_id=None, author_name="", revision=revision))
+    await session.exec(update(Version).where(names_them(Version)).values(author_id=None, author_name=""))
+    # A link to their message would name them as well.
+    theirs = delete(Source).where(col(Source.author_id) == person.id)
+    stamps = await session.exec(theirs.returning(col(Source.channel_id), col(Source.ts)))
+    await tombstones.add(session, {(channel_id, ts) for channel_id, ts in stamps if person.id not in channel_id})
+    await tombstones.drop_commands_of(session, person.id)
+    unlinked = {"channel_id": "", "thread": "", "ts": "", "conversation_id": None}
+    await session.exec(update(Change).where(col(Change.actor_id) == person.id).values(unlinked))
+
+
+async def records(session: Session, audience: Audience, person: Person) -> dict[str, list[Record]]:
+    """By section. What sits in a channel that they have left is no longer theirs to read."""
+    seen = reading.visible(audience)
+    is_theirs = (col(Item.scope) == scopes.private(person.id)) | (col(Item.author_id) == person.id)
+    name = person.name or person.id
+    is_about = col(Item.subject).in_((person.id, name)) | col(Item.text).icontains(name, autoescape=True)
+    is_listed = (col(Item.origin) != "system") & (is_theirs | (is_about & (col(Item.kind) == "note")))
+    passages = (
+        select(Passage.item_id, Passage.page, Passage.text).join(Item).where(seen, is_theirs, Item.kind == "file")
+    )
+    whole = [grant.scope for grant in audience.grants if not grant.only]
+    queries = {
+        "profile": Person.metadata.tables["person"].select().where(col(Person.id) == person.id),
+        "items": Item.metadata.tables["item"].select().where(seen, is_listed).order_by(col(Item.id)),
+        "earlier versions": traces.old_versions(audience).where(is_theirs | (col(Version.author_id) == person.id)),
+        "file passages": passages.order_by(col(Passage.id)),
+        "learning log": Change.metadata.tables["change"]
+        .select()
+        .where(col(Change.actor_id) == person.id, col(Change.scope).in_(whole)),
+    }
+    queries |= {
+        table.name: table.select().where(column == person.id)
+        for table, column in _columns(stays_too=True)
+        if column.name in OWNING
+    }
+    found = {section: await _records(session, query) for section, query in queries.items()}
+    found["timelines"] = []
+    for batch in in_batches(job["id"] for job in found["job"]):
+        open_jobs = col(Step.job_id).in_(await uses.of_jobs(session, audience, batch))
+        found["timelines"] += await _records(
+            session, Step.metadata.tables["step"].select().where(open_jobs).order_by(col(Step.id))
+        )
+    return found
+
+
+def _columns(*, stays_too: bool = False) -> Iterator[tuple[Table, Column[Any]]]:
+    for table in reversed(SQLModel.metadata.sorted_tables):
+        if stays_too or table.name not in _STAYS:
+            yield from ((table, one) for one in table.c if one.name in OWNING or _NAMING.fullmatch(one.name))
+
+
+async def _records(session: Session, query: Any) -> list[Record]:
+    names = [
+        one.name
+        for one in query.selected_columns
+        if not (_CREDENTIAL.search(one.name) or isinstance(one.type, LargeBinary))
+    ]
+    rows = await (await session.connection()).execute(query)
+    return [{name: row[name] for name in names} for row in rows.mappings()]

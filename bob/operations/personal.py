@@ -1,0 +1,108 @@
+"""A person's copy of their data, and their deletion request."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db import queue
+from bob.db.tables.workspace import Person
+from bob.errors import InvalidInput, NotAllowed, NotFound
+from bob.memory import personal
+from bob.memory.personal import Holdings, Record
+from bob.operations.plans import Planner
+from bob.ports import ts_of
+from bob.services import Services
+from bob.workspace import activity
+from bob.workspace.activity import Event
+from bob.workspace.audience import Viewer
+
+EXPORT = "export_me"
+Format = Literal["json", "md"]
+
+
+@dataclass(frozen=True)
+class Erasure:
+    person: Person
+    shared_items: int
+    holdings: Holdings | None
+    """None for an admin, who may not see even how much someone kept in private."""
+
+
+async def request_export(services: Services, viewer: Viewer, form: Format) -> None:
+    """Bob sends it in their DM."""
+    ids = {"person": viewer.person.id, "form": form, "since": ts_of(clock.now())}
+    async with services.db.write() as session:
+        await queue.enqueue(session, EXPORT, f"{viewer.person.id}:{form}", ids)
+
+
+async def export(services: Services, viewer: Viewer, form: Format = "json") -> str:
+    async with services.db.read() as session:
+        sections = await personal.records(session, Planner.of(viewer).audience, viewer.person)
+    async with services.db.write() as session:
+        activity.record(session, Event.PERSON_EXPORTED, viewer.person.id)
+    return await asyncio.to_thread(_as_json if form == "json" else _as_markdown, sections)
+
+
+async def who_left(services: Services, viewer: Viewer, name_or_id: str) -> str:
+    _check_admin(viewer)
+    wanted = name_or_id.strip().removeprefix("@")
+    is_named = (col(Person.id) == wanted) | (func.lower(Person.name) == func.lower(wanted))
+    async with services.db.read() as session:
+        ids = (await session.exec(select(Person.id).where(is_named, col(Person.is_deactivated)))).all()
+    if not ids:
+        raise NotFound("Nobody by that name or member ID has left. People who are still here use /bob erase me.")
+    if len(ids) > 1:
+        raise InvalidInput(f"Several people by that name have left. Give a member ID: {', '.join(ids)}.")
+    return ids[0]
+
+
+async def preview_erasure(services: Services, viewer: Viewer, person_id: str) -> Erasure:
+    person = await _erasable(services, viewer, person_id)
+    async with services.db.read() as session:
+        holdings = await personal.holdings(session, person.id)
+    return Erasure(person, holdings.shared_items, holdings if person.id == viewer.person.id else None)
+
+
+async def erase(services: Services, viewer: Viewer, person_id: str, *, shared_too: bool) -> None:
+    await _erasable(services, viewer, person_id)
+    async with services.db.write() as session:
+        person = await session.get(Person, person_id) or Person(id=person_id)
+        await personal.erase(session, person, shared_too=shared_too)
+        # Nothing that they said until now is learned, and their DM starts afresh.
+        person.mode_from = person.fresh_from = ts_of(clock.now())
+        activity.record(session, Event.PERSON_ERASED, None if person_id == viewer.person.id else viewer.person.id)
+
+
+async def _erasable(services: Services, viewer: Viewer, person_id: str) -> Person:
+    if person_id == viewer.person.id:
+        return viewer.person
+    _check_admin(viewer)
+    person = await services.directory.person(person_id)
+    if not person.is_deactivated:
+        raise NotAllowed("They are still in the workspace, so only they can ask for it, with /bob erase me.")
+    return person
+
+
+def _check_admin(viewer: Viewer) -> None:
+    if not viewer.actor.is_admin:
+        raise NotAllowed("Only an admin can erase someone else. For your own data, use /bob erase me.")
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=lambda moment: moment.isoformat())
+
+
+def _as_markdown(sections: dict[str, list[Record]]) -> str:
+    """Each record is an indented block, in which nothing that people wrote is markup."""
+    lines = ["# What Bob holds about you"]
+    for section, records in sections.items():
+        lines += ["", f"## {section.capitalize()} ({len(records):,})"] if records else []
+        for record in records:
+            fields = "\n".join(f"{name}: {value}" for name, value in record.items() if value not in (None, "", []))
+            lines += ["", *(f"    {line}" for line in fields.splitlines())]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,87 @@
+"""Tidying proposes merges and retirements. Only a person's confirmation changes a note."""
+
+import asyncio
+from collections.abc import Iterable
+from datetime import timedelta
+
+from bob import clock
+from bob.db.engine import Database
+from bob.db.queue import Lease
+from bob.db.tables.curating import PlanLine
+from bob.learning import repeats
+from bob.memory import clutter, editing
+from bob.operations import plans
+from bob.operations.forgetting import Result
+from bob.operations.plans import Planner
+from bob.workspace import activity
+from bob.workspace.activity import Event
+
+NIGHTLY = "tidy"
+HOUR_UTC = 3
+
+
+async def run_nightly(lease: Lease) -> None:
+    async with lease.db.read() as session:
+        scopes = await clutter.all_scopes(session)
+    await _look_through(lease.db, scopes)
+    now = clock.now()
+    tonight = now.replace(hour=HOUR_UTC, minute=0, second=0, microsecond=0)
+    async with lease.write() as session:
+        await plans.purge(session)
+        await lease.postpone(session, tonight if tonight > now else tonight + timedelta(days=1))
+
+
+async def waiting(db: Database, planner: Planner) -> int:
+    """How many finds of the last look nobody has acted on."""
+    async with db.read() as session:
+        return await clutter.count(session, planner.audience)
+
+
+async def preview(db: Database, planner: Planner) -> int:
+    """Looks afresh, and returns the id of a plan for `plans.show`."""
+    await _look_through(db, planner.scopes)
+    async with db.write() as session:
+        lines = [
+            PlanLine(
+                target="item",
+                target_id=one.item_id,
+                version=one.version,
+                why="repeat" if one.keeper_id else "expired",
+                goes=not one.declined,
+                keeper_id=one.keeper_id or 0,
+                keeper_version=one.keeper_version,
+            )
+            for one in await clutter.waiting(session, planner.audience)
+        ]
+        return await plans.create(session, planner, "tidy", lines)
+
+
+async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
+    async with db.write() as session:
+        _, lines = await plans.take(session, planner, plan_id, "tidy")
+        items = {
+            id_: it for id_, it in (await plans.items_of(session, planner, lines)).items() if it.status == "active"
+        }
+        ticked, gone = [line for line in lines if line.goes], 0
+        for line in ticked:
+            note, keeper = items.get(line.target_id), items.get(line.keeper_id)
+            if not note or note.version != line.version or note.locked:
+                continue
+            if not line.keeper_id:
+                await editing.retire(session, planner.actor, note)
+            elif keeper and keeper.version == line.keeper_version and editing.is_beside(keeper, note):
+                await editing.merge(session, planner.actor, note, keeper)
+            gone += note.status == "retired"
+        await clutter.decline(session, [line.target_id for line in lines if not line.goes and line.target_id in items])
+        activity.record(session, Event.TIDIED, planner.actor.person_id, detail=f"{gone} retired")
+    return Result(gone, len(ticked) - gone)
+
+
+async def _look_through(db: Database, scopes: Iterable[str]) -> None:
+    for scope in scopes:
+        async with db.read() as session:
+            notes = await clutter.notes_in(session, scope)
+        if notes:
+            found = await asyncio.to_thread(repeats.find, notes, clock.now())
+            async with db.write() as session:
+                await clutter.record(session, scope, found)
