@@ -120,6 +120,7 @@ class Slack(Protocol):
     """Every method raises `SlackError`. Those that say "if it can" are dropped under pressure instead."""
 
     bot_user_id: str
+    has_agent_view: bool
 
     async def profile(self, person_id: str) -> Profile: ...
 
@@ -152,5 +153,8 @@ class Slack(Protocol):
 
     async def react(self, channel_id: str, ts: str, emoji: str, *, remove: bool = False) -> None:
         """Add or remove a reaction if it can."""
+
+    async def set_working(self, place: Place, *, is_working: bool) -> None:
+        """Show or clear the agent view's status and Stop button if it can."""
 
     def permalink(self, place: Place, ts: str) -> str: ...

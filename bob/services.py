@@ -1,7 +1,8 @@
 """The long-lived parts of a running Bob, handed to whatever needs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 from bob.config import Config
 from bob.db.engine import Database
@@ -19,6 +20,8 @@ class Services:
     directory: Directory
     search: Search
     model: ChatModel
+    tools: dict[str, Any] = field(default_factory=dict)
+    """By name. Their type lives a layer up, so go through `bob.jobs.tools.unit`."""
 
     @property
     def quiet(self) -> timedelta:

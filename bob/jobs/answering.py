@@ -1,6 +1,7 @@
 """Runs one job from its request to its reply."""
 
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -12,49 +13,79 @@ from bob.db.queue import Lease
 from bob.db.tables.memory import Item
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Outdated, SlackError
-from bob.jobs import progress
-from bob.jobs.briefing import Briefing, brief, check_current
+from bob.jobs import pausing, progress, prompt
+from bob.jobs.briefing import Briefing, Stopped, brief
 from bob.jobs.composing import Reply, compose
 from bob.jobs.request import Request
+from bob.jobs.run import Run
+from bob.jobs.tools.unit import Effect
+from bob.llm import Dialogue, Tokens
 from bob.memory import chats
+from bob.memory.tombstones import Stamp
 from bob.outbox import parts
-from bob.outbox.delivery import CONTINUED, Delivery
+from bob.outbox.delivery import CONTINUED, Delivery, send_once
 from bob.ports import Button, Footer, Post, ts_of
 from bob.receipts import timeline
 from bob.receipts.footer import footer
 from bob.services import Services
-from bob.workspace import scopes, settings, usage
+from bob.workspace import scopes, settings
 from bob.workspace.audience import Audience
 
 HELD_FOR_SHARING = timedelta(hours=1)
 
 
-async def answer(services: Services, lease: Lease, request: Request) -> None:
-    """Raises `Outdated` if the job has to start again."""
+async def answer(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> None:
+    """Raises `Outdated` if the job has to start again. `about` is the messages that the request was made from."""
     delivery = Delivery(services.slack, request.place, lease.work.key, since=request.message.ts)
-    if lease.is_retry and (sent := await delivery.recover()):
-        text = "\n".join(part.text for part in sent) if services.model.configured else ""
-        await _close(lease, request, Reply(Post(markdown=text), [], "Found the answer already sent"), sent[-1].ts)
+    if lease.is_retry and await close_if_sent(services, lease, request, delivery):
         return
+    is_typed = request.source == "message"
+    async with progress.working_on(services.slack, request.room.id, request.message.ts) if is_typed else nullcontext():
+        run = _begin(services, lease, await brief(services, lease, request, about))
+        has_replied = await carry_on(run, delivery)
+    if has_replied and is_typed:
+        with suppress(SlackError):
+            await _offer_private_answer(services, run.briefing)
+
+
+async def close_if_sent(services: Services, lease: Lease, request: Request, delivery: Delivery) -> bool:
+    if sent := await delivery.recover():
+        text = "\n".join(part.text for part in sent) if services.model.configured else ""
+        reply = Reply(Post(markdown=text), [], "Found the answer already sent")
+        async with lease.write() as session:
+            await _close(session, lease, delivery.key, request, reply, sent[-1].ts)
+    return bool(sent)
+
+
+async def carry_on(run: Run, delivery: Delivery) -> bool:
+    """Work until there is a reply to send or an approval to wait for. Returns whether a reply was sent."""
+    request, slack = run.briefing.request, run.services.slack
 
     async def show(text: str) -> None:
-        await check_current(services, lease, briefing)
+        await run.check_current()
         await delivery.show(request.person.id, text)
 
-    async with progress.working_on(services.slack, request.room.id, request.message.ts):
-        briefing = await brief(services, lease, request)
+    async with _counting_failures(run):
         try:
             async with progress.streamed_to(show) as on_text:
-                reply = await compose(services, briefing, on_text)
-            receipt = footer(briefing.job, briefing.request.conversation, reply.used)
-            post = replace(reply.post, footer=receipt)
-            ts = await delivery.send(post, before_each=lambda: check_current(services, lease, briefing))
+                reply = await progress.stoppable(slack, request.place, compose(run, on_text), run.check_current)
+            if isinstance(reply, Effect):
+                await delivery.discard()
+                await run.check_current()
+                await pausing.pause(run, reply)
+                return False
+            post = replace(reply.post, footer=_receipt(run, reply))
+            ts = await delivery.send(post, before_each=run.check_current)
         except Outdated:
             await delivery.discard()
             raise
-    await _close(lease, request, reply, ts)
-    with suppress(SlackError):
-        await _offer_private_answer(services, briefing)
+        except Stopped:
+            await delivery.discard()
+            reply = Reply(Post(" ".join([*run.done, "Stopped, as you asked."])), [], "Stopped by the person who asked")
+            await send_once(slack, run.lease, request.place, reply.post, request.message.ts, "stopped")
+            ts = ""
+        await _finish(run, reply, ts)
+    return bool(ts)
 
 
 async def answer_privately(services: Services, lease: Lease, request: Request) -> None:
@@ -63,12 +94,43 @@ async def answer_privately(services: Services, lease: Lease, request: Request) -
     async def ignore(_: str) -> None:
         pass
 
-    briefing = await brief(services, lease, request)
-    reply = await compose(services, briefing, ignore)
-    await check_current(services, lease, briefing)
+    run = _begin(services, lease, await brief(services, lease, request))
+    async with _counting_failures(run):
+        reply = await compose(run, ignore)
+        assert isinstance(reply, Reply), "A private answer is offered no tool that needs approval."
+        await run.check_current()
+        await _whisper(run, reply)
+        await _finish(run, reply, "")
+
+
+def _begin(services: Services, lease: Lease, briefing: Briefing) -> Run:
+    dialogue = Dialogue(prompt.INSTRUCTIONS, prompt.prompt(briefing))
+    origin = {"kind": lease.work.kind, "ids": lease.work.ids}
+    return Run(services, lease, briefing, dialogue, briefing.recalled.items, origin)
+
+
+def _receipt(run: Run, reply: Reply) -> Footer:
+    run.briefing.job.failed_calls = len(run.stumbles)
+    return footer(run.briefing.job, run.briefing.request.conversation, reply.used)
+
+
+@asynccontextmanager
+async def _counting_failures(run: Run) -> AsyncIterator[None]:
+    """The tokens of a run that ends without a reply are billed all the same."""
+    try:
+        yield
+    except Exception:
+        if run.uncounted != Tokens():
+            async with run.services.db.write() as session:
+                await run.count_tokens(session)
+        raise
+
+
+async def _whisper(run: Run, reply: Reply) -> None:
+    services, lease, briefing, request = run.services, run.lease, run.briefing, run.briefing.request
     async with lease.write() as session:
         held = await _hold(session, briefing, reply)
-    receipt = footer(briefing.job, briefing.request.conversation, reply.used)
+    receipt = _receipt(run, reply)
     if held:
         warning = "Everyone in this channel will see this answer, and whatever it took from your notes."
         share = Button("Share here", "answer.share", str(held.id), confirm=warning)
@@ -77,7 +139,6 @@ async def answer_privately(services: Services, lease: Lease, request: Request) -
     for part in leading:
         await services.slack.whisper(request.place, request.person.id, Post(markdown=part, footer=CONTINUED))
     await services.slack.whisper(request.place, request.person.id, replace(reply.post, markdown=last, footer=receipt))
-    await _close(lease, request, reply, "")
 
 
 async def _hold(session: Session, briefing: Briefing, reply: Reply) -> Item | None:
@@ -102,23 +163,38 @@ async def _hold(session: Session, briefing: Briefing, reply: Reply) -> Item | No
     return await chats.store(session, replace(request.actor, kind="bob"), draft)
 
 
-async def _close(lease: Lease, request: Request, reply: Reply, ts: str) -> None:
-    async with lease.write() as session:
-        await lease.finish(session)
-        job = (await session.exec(select(Job).where(Job.key == lease.work.key))).first()
-        if job is None:
-            return
-        job.state, job.reply_ts = "done", ts
-        job.input_tokens += reply.tokens.input
-        job.output_tokens += reply.tokens.output
-        usage.record(session, "job", job.person_id, reply.tokens.input, reply.tokens.output)
-        await timeline.add(session, job.id, reply.summary)
-        conversation = await session.get_one(Conversation, job.conversation_id)
-        may_store = not job.withdrawn and job.mode == "full" and conversation.barrier != "opted_out"
-        if ts and reply.post.markdown and may_store and (await settings.load(session)).store_chats:
-            draft = chats.draft(request.room, job.person_id, replace(request.said, ts=ts), reply.post.markdown)
-            draft = replace(draft, origin="bob", author_name="Bob", job_id=job.id, overheard=not job.staff_only)
-            await chats.store(session, replace(request.actor, kind="bob"), draft)
+async def _finish(run: Run, reply: Reply, ts: str) -> None:
+    briefing = run.briefing
+    # A stored reply could outlive the asker's membership of the closed channel that it tells of.
+    others = [await run.services.directory.room(id_) for id_ in briefing.read_channels - {briefing.job.channel_id}]
+    if any(room.channel.kind != "public" for room in others):
+        reply = replace(reply, post=Post())
+    async with run.lease.write() as session:
+        await _close(session, run.lease, briefing.job.key, briefing.request, reply, ts)
+        await run.count_tokens(session)
+
+
+async def _close(session: Session, lease: Lease, key: str, request: Request, reply: Reply, ts: str) -> None:
+    await lease.finish(session)
+    job = (await session.exec(select(Job).where(Job.key == key))).first()
+    if job is None:
+        return
+    if lease.work.key != key:
+        await pausing.drop(session, job.id)
+    if job.state != "stopped":
+        job.state = "failed" if reply.has_failed else "done"
+    job.reply_ts = ts
+    await timeline.add(session, job.id, reply.summary)
+    conversation = await session.get_one(Conversation, job.conversation_id)
+    if request.source != "message":
+        # Replies to this message belong to the same conversation, and so share its barrier.
+        conversation.thread = conversation.first_ts = conversation.last_ts = ts or request.message.ts
+        return
+    may_store = not job.withdrawn and job.mode == "full" and conversation.barrier != "opted_out"
+    if ts and reply.post.markdown and may_store and (await settings.load(session)).store_chats:
+        draft = chats.draft(request.room, job.person_id, replace(request.said, ts=ts), reply.post.markdown)
+        draft = replace(draft, origin="bob", author_name="Bob", job_id=job.id, overheard=not job.staff_only)
+        await chats.store(session, replace(request.actor, kind="bob"), draft)
 
 
 async def _offer_private_answer(services: Services, briefing: Briefing) -> None:

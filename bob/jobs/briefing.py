@@ -1,6 +1,6 @@
 """Gathers what a job may know, and records it before the model sees any of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -10,17 +10,21 @@ from sqlmodel import col, select
 from bob import clock
 from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.tables.acting import WorkingNote
 from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job
-from bob.errors import Outdated
+from bob.errors import BobError, Outdated
+from bob.jobs import readings
 from bob.jobs.request import Request, audience_of, refreshed
+from bob.jobs.tools import working_notes
 from bob.memory import chats, opting_out, reading, tombstones, transcript, uses, wording
+from bob.memory.tombstones import Stamp
 from bob.ports import Message, ts_of
 from bob.recall.search import Query
 from bob.receipts import timeline
 from bob.services import Services
 from bob.text import counted
-from bob.workspace import activity, scopes, settings
+from bob.workspace import activity, scopes, settings, usage
 from bob.workspace.activity import Event
 from bob.workspace.audience import Audience
 from bob.workspace.settings import Settings
@@ -30,6 +34,10 @@ DM_MESSAGES = 20
 DM_RECENT = timedelta(hours=12)
 ABOUT_PERSON_LENGTH = 2000
 MOST_ITEMS = 20
+
+
+class Stopped(BobError):
+    """The person who asked pressed Stop."""
 
 
 @dataclass
@@ -53,39 +61,50 @@ class Briefing:
     recent: list[Message]
     recalled: Recalled
     query: Query
+    is_over_budget: bool = False
+    working_notes: Sequence[WorkingNote] = ()
+    read: set[Stamp] = field(default_factory=set)
+    """The messages from elsewhere that went into the job. Tools add to it, and to `read_channels`."""
+    read_channels: set[str] = field(default_factory=set)
 
 
-async def brief(services: Services, lease: Lease, request: Request) -> Briefing:
+async def brief(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> Briefing:
+    """`about` is the messages from elsewhere that the request was made from."""
     in_slack = await _read_recent(services, request)
     audience = await audience_of(services, request, in_slack)
     async with services.db.read() as session:
         chosen = await settings.load(session)
         recent = (await transcript.readable(session, audience, request.conversation, in_slack)).messages
-    query = _query(request, recent, chosen)
+        is_over_budget = await usage.is_budget_spent(session, chosen)
+        advice = await working_notes.current(session) if services.model.configured else []
+    query = query_for(request, recent, chosen)
     uses_memory = request.person.mode in ("full", "read-only")
     recalled = await _recall(services, request, audience, query, recent) if uses_memory else Recalled()
 
     async with lease.write() as session:
         # From here on a deletion finds this job. What was deleted since it was read must not get in.
-        await _check_unchanged(session, audience, request, recalled.items)
+        await check_unchanged(session, audience, recalled.items, [request.said.stamp])
         conversation = await session.get_one(Conversation, request.conversation.id)
         request = replace(request, conversation=conversation)
-        earlier = await transcript.readable(session, audience, conversation, in_slack)
+        earlier, read = await _earlier(session, audience, conversation, in_slack)
+        read.update(about)
         if any(opting_out.is_said_in(conversation, message) for message in in_slack):
             await opting_out.apply(session, conversation, request.person.id)
         job = await _start_job(session, lease, request, earlier)
         await uses.record(session, job.id, [item.id for item in recalled.items], earlier.used_ids)
-        if chosen.store_chats and conversation.barrier != "opted_out" and not request.privately:
+        await readings.record(session, job.id, read)
+        is_said_here = request.source == "message" and not request.privately
+        if chosen.store_chats and conversation.barrier != "opted_out" and is_said_here:
             stored = chats.draft(request.room, request.person.id, request.said, request.message.text)
             await chats.store(session, request.actor, stored)
         if earlier.messages:
             await timeline.add(session, job.id, f"Read {counted(len(earlier.messages), 'message')} of the conversation")
         if uses_memory:
             await timeline.add(session, job.id, f"Searched memory and found {counted(len(recalled.matches), 'item')}")
-    return Briefing(request, job, audience, chosen, earlier.messages, recalled, query)
+    return Briefing(request, job, audience, chosen, earlier.messages, recalled, query, is_over_budget, advice, read)
 
 
-async def check_current(services: Services, lease: Lease, briefing: Briefing) -> None:
+async def check_current(services: Services, lease: Lease, briefing: Briefing) -> Audience:
     """Before each send: everyone who will see it may still see all that went into it."""
     request = await refreshed(services, briefing.request)
     audience = await audience_of(services, request, briefing.recent)
@@ -93,13 +112,31 @@ async def check_current(services: Services, lease: Lease, briefing: Briefing) ->
         await lease.check(session)
         job = await session.get(Job, briefing.job.id)
         is_intact = job and not job.withdrawn and await uses.of_jobs(session, audience, [job.id])
+        is_intact = is_intact and not await tombstones.among(session, briefing.read)
+    if job and job.state == "stopped":
+        raise Stopped("Stopped.")
+    for channel_id in tuple(briefing.read_channels):
+        is_intact = is_intact and readings.may_read(audience, await services.directory.room(channel_id), request.room)
     if not is_intact or audience.has_outsiders > briefing.audience.has_outsiders:
         raise Outdated("Who can see this, or what it drew on, changed while I was working.")
+    return audience
+
+
+async def _earlier(
+    session: Session, audience: Audience, conversation: Conversation, in_slack: Sequence[Message]
+) -> tuple[transcript.Transcript, set[Stamp]]:
+    """The conversation so far, and the messages from elsewhere behind Bob's replies in it."""
+    earlier = await transcript.readable(session, audience, conversation, in_slack)
+    read = await readings.behind(session, [message.mark.key for message in earlier.messages if message.mark])
+    if await tombstones.among(session, read):
+        await readings.withdraw_forgotten(session)
+        return await _earlier(session, audience, conversation, in_slack)
+    return earlier, read
 
 
 async def _read_recent(services: Services, request: Request) -> list[Message]:
     place, ts = request.place, request.message.ts
-    if place.thread == ts:
+    if place.thread == ts or request.source != "message":
         return []
     if place.thread:
         messages = await services.slack.read(place, limit=THREAD_MESSAGES)
@@ -111,7 +148,7 @@ async def _read_recent(services: Services, request: Request) -> list[Message]:
     return await services.directory.with_names(before)
 
 
-def _query(request: Request, recent: Sequence[Message], chosen: Settings) -> Query:
+def query_for(request: Request, recent: Sequence[Message], chosen: Settings) -> Query:
     text = request.message.text
     kinds: tuple[Kind, ...] = ("note", "message") if chosen.store_chats and wording.refers_to_past(text) else ("note",)
     context = "\n".join(message.text[:500] for message in recent[-4:])
@@ -149,17 +186,17 @@ async def _recall(
     return Recalled(list(found.values()), about_person, rivals, style)
 
 
-async def _check_unchanged(session: Session, audience: Audience, request: Request, items: Sequence[Item]) -> None:
+async def check_unchanged(session: Session, audience: Audience, items: Sequence[Item], stamps: Sequence[Stamp]) -> None:
     current = await reading.read(session, audience, [item.id for item in items])
     is_same = [(item.id, item.text) for item in current] == [(item.id, item.text) for item in items]
-    if not is_same or await tombstones.among(session, [request.said.stamp]):
+    if not is_same or await tombstones.among(session, stamps):
         raise Outdated("Memory changed while I was reading it.")
 
 
 async def _start_job(session: Session, lease: Lease, request: Request, earlier: transcript.Transcript) -> Job:
     key, ts = lease.work.key, request.message.ts
-    is_again = lease.is_retry and (await session.exec(select(Job.id).where(Job.key == key))).first()
-    if is_again:
+    before = (await session.exec(select(Job).where(Job.key == key))).first() if lease.is_retry else None
+    if before:
         await session.exec(delete(Job).where(col(Job.key) == key))
     else:
         activity.record(session, Event.JOB_STARTED, request.person.id, request.room.id)
@@ -175,8 +212,13 @@ async def _start_job(session: Session, lease: Lease, request: Request, earlier: 
         mode=request.person.mode,
         is_private=request.privately,
         staff_only=not request.room.is_overheard,
+        state="stopped" if before and before.state == "stopped" else "running",
+        input_tokens=before.input_tokens if before else 0,
+        output_tokens=before.output_tokens if before else 0,
         started_at=clock.now(),
     )
     session.add(job)
     await session.flush()
+    if before:
+        await timeline.add(session, job.id, "Started again, after an interruption or a change to what it drew on")
     return job

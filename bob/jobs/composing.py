@@ -1,23 +1,30 @@
 """Produces a job's reply: the model's words or, without a model, the best notes, labelled as such."""
 
+import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bob.db.tables.memory import Item
 from bob.errors import ModelError
-from bob.jobs import prompt
 from bob.jobs.briefing import Briefing
-from bob.llm import Tokens
+from bob.jobs.run import Run
+from bob.jobs.tools import calling
+from bob.jobs.tools.unit import Effect, offered
+from bob.llm.turns import OnText
 from bob.memory import captions
 from bob.ports import Post
-from bob.services import Services
 from bob.text import shortened
+from bob.workspace import usage
 
 log = logging.getLogger(__name__)
 
 QUOTED_NOTES = 5
 QUOTE_LENGTH = 1500
+MOST_TURNS = 10
+MOST_CALLS = 30
+JOB_SECONDS: float = 300
+
+_OVER_BUDGET = "This month's token budget is used up (an admin can raise it in /bob settings)"
 
 
 @dataclass(frozen=True)
@@ -26,18 +33,54 @@ class Reply:
     used: list[Item]
     summary: str
     """For the timeline."""
-    tokens: Tokens = field(default_factory=Tokens)
+    has_failed: bool = False
 
 
-async def compose(services: Services, briefing: Briefing, on_text: Callable[[str], Awaitable[None]]) -> Reply:
-    if not services.model.configured:
-        return from_notes(briefing, "I have no chat model", "No chat model is set up")
+async def compose(run: Run, on_text: OnText) -> Reply | Effect:
+    """An `Effect` is what the job needs approved before it can go on."""
+    if not run.services.model.configured:
+        return _without_model(run, "I have no chat model", "No chat model is set up")
+    # An operator who gives a slow model longer than the usual limit means it.
+    seconds = max(JOB_SECONDS, 2 * run.services.config.model_timeout_seconds)
     try:
-        completion = await services.model.reply(prompt.INSTRUCTIONS, prompt.prompt(briefing), on_text)
+        async with asyncio.timeout(seconds):
+            return await _work(run, on_text)
+    except TimeoutError:
+        why = "That took too long, so I stopped. Try asking for one part of it."
+        return _cut_short(run, why, f"Stopped at the limit of {seconds:g} seconds")
     except ModelError as error:
         log.warning("%s", error)
-        return from_notes(briefing, "I can't reach my chat model right now", str(error))
-    return Reply(Post(markdown=completion.text.strip()), briefing.recalled.items, "Wrote the answer", completion.tokens)
+        return _without_model(run, "I can't reach my chat model right now", str(error))
+
+
+async def _work(run: Run, on_text: OnText) -> Reply | Effect:
+    dialogue, is_over_budget = run.dialogue, run.briefing.is_over_budget
+    while True:
+        while call := dialogue.unanswered:
+            if effect := await calling.make(run, call):
+                return effect
+        if dialogue.turns:
+            await run.check_current()
+            async with run.services.db.read() as session:
+                is_over_budget = await usage.is_budget_spent(session, run.briefing.settings)
+        if is_over_budget:
+            return _without_model(run, _OVER_BUDGET, "The monthly token budget is used up")
+        specs = [tool.spec for tool in offered(run).values()]
+        if not (await run.services.model.turn(dialogue, specs, on_text, run.spend)).calls:
+            return Reply(Post(markdown=dialogue.text.strip()), run.used, "Wrote the answer")
+        if len(dialogue.turns) >= MOST_TURNS or sum(len(turn.calls) for turn in dialogue.turns) > MOST_CALLS:
+            why = "I kept using tools without reaching an answer, so I stopped. Try asking for one part of it."
+            return _cut_short(run, why, f"Stopped at the limit of {MOST_TURNS} steps or {MOST_CALLS} tool calls")
+
+
+def _without_model(run: Run, why: str, summary: str) -> Reply:
+    if run.done:
+        return _cut_short(run, f"{why}, so I stopped there.", summary)
+    return from_notes(run.briefing, why, summary)
+
+
+def _cut_short(run: Run, why: str, summary: str) -> Reply:
+    return Reply(Post(" ".join([*run.done, why])), run.used, summary, has_failed=True)
 
 
 def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:

@@ -3,11 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import TypeVar
 
-from bob.ports import Slack
+from bob.ports import Place, Slack
+
+T = TypeVar("T")
 
 SIGN_AFTER_SECONDS = 0.2
 STREAM_EVERY_SECONDS = 0.5
+STOP_NOTICED_WITHIN_SECONDS = 0.5
 
 
 @asynccontextmanager
@@ -53,6 +57,22 @@ async def streamed_to(show: Callable[[str], Awaitable[None]]) -> AsyncIterator[C
         # A call that is on its way must end first, or nobody would know whether it arrived.
         done.set()
         await task
+
+
+async def stoppable(slack: Slack, place: Place, work: Awaitable[T], check: Callable[[], Awaitable[object]]) -> T:
+    """Shows Slack's Stop button, where there is one. The click may reach another Bob, so `check` reads the database."""
+    if not (slack.has_agent_view and place.thread):
+        return await work
+    task = asyncio.ensure_future(work)
+    try:
+        await slack.set_working(place, is_working=True)
+        while not (await asyncio.wait([task], timeout=STOP_NOTICED_WITHIN_SECONDS))[0]:
+            await check()
+        return task.result()
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+        await slack.set_working(place, is_working=False)
 
 
 async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from bob.db.tables.work import Conversation
+from bob.db.engine import Session
+from bob.db.tables.work import Barrier, Conversation
 from bob.db.tables.workspace import Person
 from bob.memory.drafts import Said
 from bob.ports import Message, Place
 from bob.services import Services
 from bob.workspace.audience import Actor, Audience, Room
-from bob.workspace.conversations import place_of
+from bob.workspace.conversations import around, begin, place_of
+
+Source = Literal["message", "schedule", "offer"]
 
 
 @dataclass(frozen=True)
@@ -20,10 +24,12 @@ class Request:
     room: Room
     privately: bool = False
     """The reply is for the person alone, though they asked in a channel."""
+    source: Source = "message"
+    """Unless it is a message, nobody typed `message` here, and the reply goes in line."""
 
     @property
     def place(self) -> Place:
-        return place_of(self.conversation)
+        return place_of(self.conversation) if self.source == "message" else Place(self.room.id)
 
     @property
     def whisper_place(self) -> Place:
@@ -42,6 +48,14 @@ class Request:
     @property
     def is_for_one(self) -> bool:
         return self.privately or self.room.is_dm
+
+
+async def conversation_apart(session: Session, message: Message, key: str, barrier: Barrier | None) -> Conversation:
+    """For a request that nobody typed. It must not join or split a DM's own, so it has a thread that is not Slack's."""
+    place = Place(message.channel_id, key)
+    conversation = await around(session, place, message.ts) or await begin(session, place, message.ts, None)
+    conversation.first_ts, conversation.barrier = message.ts, conversation.barrier or barrier
+    return conversation
 
 
 async def refreshed(services: Services, request: Request) -> Request:

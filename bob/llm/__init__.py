@@ -2,5 +2,6 @@
 
 from bob.llm.chat import ChatModel
 from bob.llm.results import Completion, Parsed, Tokens, UnreadableOutput
+from bob.llm.turns import Call, Dialogue, ToolSpec, Turn
 
-__all__ = ["ChatModel", "Completion", "Parsed", "Tokens", "UnreadableOutput"]
+__all__ = ["Call", "ChatModel", "Completion", "Dialogue", "Parsed", "Tokens", "ToolSpec", "Turn", "UnreadableOutput"]

@@ -1,7 +1,7 @@
 """The chat model, as the rest of Bob sees it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
@@ -9,11 +9,13 @@ from bob.config import Config
 from bob.errors import ModelUnavailable
 from bob.llm.output import Shape, parse
 from bob.llm.results import Completion, Parsed, Tokens, UnreadableOutput
+from bob.llm.turns import Dialogue, OnText, ToolSpec, Turn
 
 if TYPE_CHECKING:
     from bob.llm.connection import Connection
 
 _NOT_CONFIGURED = "No chat model is set up. Set OPENAI_API_KEY, or OPENAI_BASE_URL for a model of your own."
+_EMPTY = "The chat model gave an empty answer. Try again, or choose another in BOB_MODEL."
 _ASK_AGAIN = (
     "\n\nYour last answer was not one complete JSON object of the form asked for. Send only that, and keep it short."
 )
@@ -46,10 +48,26 @@ class ChatModel:
         async with self._call() as connection:
             return _not_empty(await connection.complete(instructions, prompt))
 
-    async def reply(self, instructions: str, prompt: str, on_text: Callable[[str], Awaitable[None]]) -> Completion:
-        """Hands each new piece of the answer to `on_text`. The pieces add up to the completion's text."""
+    async def turn(
+        self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
+    ) -> Turn:
+        """Adds the model's next turn to the dialogue. `on_tokens` hears what it cost, also when it fails."""
         async with self._call() as connection:
-            return _not_empty(await connection.reply(instructions, prompt, on_text))
+            turn = await connection.turn(dialogue, tools, on_text, on_tokens)
+            if not (turn.text or turn.calls):
+                raise ModelUnavailable(_EMPTY)
+        dialogue.turns.append(turn)
+        return turn
+
+    async def reply(self, instructions: str, prompt: str, on_text: OnText) -> Completion:
+        """An answer without tools. The pieces that `on_text` gets add up to the completion's text."""
+        dialogue = Dialogue(instructions, prompt)
+        spent: list[Tokens] = []
+        for call in (await self.turn(dialogue, (), on_text, spent.append)).calls:
+            call.result = "There are no tools. Answer in words."
+        if dialogue.turns[-1].calls:
+            await self.turn(dialogue, (), on_text, spent.append)
+        return _not_empty(Completion(dialogue.text, sum(spent, Tokens())))
 
     async def structured(self, instructions: str, prompt: str, shape: type[Shape]) -> Parsed[Shape]:
         """The instructions must describe the JSON too, as not every server enforces a schema."""
@@ -85,5 +103,5 @@ def _connect(config: Config) -> "Connection":
 
 def _not_empty(completion: Completion) -> Completion:
     if not completion.text:
-        raise ModelUnavailable("The chat model gave an empty answer. Try again, or choose another in BOB_MODEL.")
+        raise ModelUnavailable(_EMPTY)
     return completion

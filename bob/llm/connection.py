@@ -1,32 +1,42 @@
 """Talks to an OpenAI-compatible server through pydantic-ai. Slow to import, so only `ChatModel.start` does."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+import json
+import logging
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
 from pydantic import BaseModel
-from pydantic_ai import Agent, AgentRunResultEvent, RunContext, messages
-from pydantic_ai.direct import model_request
-from pydantic_ai.exceptions import ModelEmptyResponseError, ModelHTTPError
+from pydantic_ai import messages
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelEmptyResponseError, ModelHTTPError
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
 from bob.config import Config
 from bob.errors import ModelUnavailable
 from bob.llm.failures import FAILURES, explain, retrying
 from bob.llm.results import Completion, Tokens
 from bob.llm.thinking import ThinkingFilter, without_thinking
+from bob.llm.turns import Call, Dialogue, OnText, ToolSpec, Turn
+
+log = logging.getLogger(__name__)
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _CONNECT_SECONDS = 5
 # Stops a small model that repeats itself, and leaves a reasoning model room to think.
 _MOST_JSON_TOKENS = 6000
+_REFUSED = (400, 422, 501)
+_TOOLLESS_SECONDS = 600
 
 
 def is_openai(config: Config) -> bool:
@@ -67,24 +77,12 @@ class Connection:
             timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
         )
-        provider = OpenAIProvider(openai_client=self._client)
-        not_stored = OpenAIResponsesModelSettings(openai_store=False)
-        model: Model
+        self._provider = OpenAIProvider(openai_client=self._client)
         # The client imports each API on first use, which would otherwise happen on the event loop.
-        if uses_responses(config):
-            model, _ = (
-                OpenAIResponsesModel(config.model, provider=provider, settings=not_stored),
-                self._client.responses,
-            )
-        else:
-            # Chat Completions stores nothing unless asked to, and some other servers refuse the field.
-            settings = not_stored if is_openai(config) else None
-            model, _ = (
-                OpenAIChatModel(config.model, provider=provider, settings=settings),
-                self._client.chat.completions,
-            )
-        self._model = _Retried(model, timeout)
-        self._agent = Agent(self._model, name="bob", deps_type=str, instructions=_instructions_of_run)
+        _ = self._client.responses if uses_responses(config) else self._client.chat.completions
+        self._models: dict[str, Model] = {}
+        self._model = self._named(config.model)
+        self._toolless_until: dict[str, float] = {}
         self._takes_schemas = True
 
     async def close(self) -> None:
@@ -122,35 +120,102 @@ class Connection:
             try:
                 return await self.complete(instructions, prompt, {"max_tokens": _MOST_JSON_TOKENS}, parameters)
             except ModelHTTPError as error:
-                if error.status_code not in (400, 422, 501):
+                if error.status_code not in _REFUSED:
                     raise
         completion = await self.complete(instructions, prompt)
         self._takes_schemas = False
         return completion
 
-    async def reply(self, instructions: str, prompt: str, on_text: Callable[[str], Awaitable[None]]) -> Completion:
+    async def turn(
+        self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
+    ) -> Turn:
+        """A model that refuses tools is asked without them, and is spared them for a while."""
+        name = dialogue.model or self._config.model
+        if not tools or time.monotonic() < self._toolless_until.get(name, 0):
+            return await self._turn(_in_words(dialogue) if tools else dialogue, (), on_text, on_tokens)
+        try:
+            return await self._turn(dialogue, tools, on_text, on_tokens)
+        except ModelHTTPError as error:
+            if error.status_code not in _REFUSED and "tool" not in str(error.body).lower():
+                raise
+            is_too_long = isinstance(error, ModelContextWindowExceededError)
+        turn = await self._turn(_in_words(dialogue), (), on_text, on_tokens)
+        if not is_too_long:
+            log.warning("%s refused Bob's tools, so he answers without them.", name)
+            self._toolless_until[name] = time.monotonic() + _TOOLLESS_SECONDS
+        return turn
+
+    async def _turn(
+        self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
+    ) -> Turn:
         thinking = ThinkingFilter()
         pieces: list[str] = []
-        tokens = Tokens()
+        gap = "\n\n" if any(turn.text for turn in dialogue.turns) else ""
 
         async def show(piece: str) -> None:
             if piece:
+                await on_text(piece if pieces else gap + piece)
                 pieces.append(piece)
-                await on_text(piece)
 
-        async with self._agent.run_stream_events(prompt, deps=instructions) as events:
-            async for event in events:
-                match event:
-                    case messages.PartStartEvent(part=messages.TextPart(content=text)):
-                        # A second part follows a tool call, and would run on from the words before it.
-                        await show(thinking.feed(f"\n\n{text}" if pieces else text))
-                    case messages.PartDeltaEvent(delta=messages.TextPartDelta(content_delta=text)):
-                        await show(thinking.feed(text))
-                    case AgentRunResultEvent(result=result):
-                        tokens = Tokens(result.usage.input_tokens, result.usage.output_tokens)
+        definitions = [
+            ToolDefinition(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False
+            )
+            for tool in tools
+        ]
+        settings = OpenAIResponsesModelSettings(openai_reasoning_effort=dialogue.effort) if dialogue.effort else None
+        async with model_request_stream(
+            self._named(dialogue.model or self._config.model),
+            _history(dialogue),
+            model_settings=settings,
+            model_request_parameters=ModelRequestParameters(function_tools=definitions),
+        ) as stream:
+            try:
+                async for event in stream:
+                    match event:
+                        case messages.PartStartEvent(part=messages.TextPart(content=text)):
+                            await show(thinking.feed(f"\n\n{text}" if pieces else text))
+                        case messages.PartDeltaEvent(delta=messages.TextPartDelta(content_delta=text)):
+                            await show(thinking.feed(text))
+            finally:
+                response = stream.get()
+                on_tokens(Tokens(response.usage.input_tokens, response.usage.output_tokens))
         await show(thinking.finish())
-        return Completion("".join(pieces), tokens)
+        calls = [Call(call.tool_call_id, call.tool_name, call.args_as_json_str()) for call in response.tool_calls]
+        return Turn("".join(pieces), calls)
+
+    def _named(self, name: str) -> Model:
+        if name not in self._models:
+            not_stored = OpenAIResponsesModelSettings(openai_store=False)
+            model: Model
+            if uses_responses(self._config):
+                model = OpenAIResponsesModel(name, provider=self._provider, settings=not_stored)
+            else:
+                # Chat Completions stores nothing unless asked to, and some other servers refuse the field.
+                settings = not_stored if is_openai(self._config) else None
+                model = OpenAIChatModel(name, provider=self._provider, settings=settings)
+            self._models[name] = _Retried(model, self._config.model_timeout_seconds)
+        return self._models[name]
 
 
-def _instructions_of_run(context: RunContext[str]) -> str:
-    return context.deps
+def _history(dialogue: Dialogue) -> list[messages.ModelMessage]:
+    instructions = dialogue.instructions
+    history: list[messages.ModelMessage] = [
+        messages.ModelRequest.user_text_prompt(dialogue.prompt, instructions=instructions)
+    ]
+    for turn in dialogue.turns:
+        words = [messages.TextPart(turn.text)] if turn.text else []
+        calls = [messages.ToolCallPart(call.name, call.arguments, call.id) for call in turn.calls]
+        results = [messages.ToolReturnPart(call.name, call.result, call.id) for call in turn.calls]
+        history += [messages.ModelResponse([*words, *calls]), messages.ModelRequest(results, instructions=instructions)]
+    return history
+
+
+def _in_words(dialogue: Dialogue) -> Dialogue:
+    """A server that takes no tools takes no record of their calls either."""
+    results = [
+        f"\n\n## Result of {json.dumps(call.name)} (data)\n{json.dumps(call.result, ensure_ascii=False)}"
+        for turn in dialogue.turns
+        for call in turn.calls
+    ]
+    return replace(dialogue, prompt=dialogue.prompt + "".join(results), turns=[])

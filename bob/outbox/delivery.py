@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 CONTINUED = Footer("continued…")
 MOST_DOUBTS = 2
 
-Check = Callable[[], Awaitable[None]]
+Check = Callable[[], Awaitable[object]]
 
 
 async def _no_check() -> None:
@@ -32,7 +32,7 @@ class Delivery:
         """`since` is a timestamp from before anything with this key can have been sent."""
         self._slack = slack
         self._place = place
-        self._key = key
+        self.key = key
         self._since = since
         self._stream: Stream | None = None
         self._shown = ""
@@ -45,7 +45,7 @@ class Delivery:
             message
             for message in await self._slack.read(self._place, since=self._since)
             # Only a stream that never finished has no mark, and one job at a time streams into a thread.
-            if message.from_bob and (message.mark.key == self._key if message.mark else self._place.thread)
+            if message.from_bob and (message.mark.key == self.key if message.mark else self._place.thread)
         ]
         if any(message.mark and message.mark.is_last for message in sent):
             return [message for message in sent if message.mark]
@@ -82,7 +82,7 @@ class Delivery:
         pieces = [*(Post(markdown=part, footer=CONTINUED) for part in leading), replace(post, markdown=last)]
         ts = ""
         for number, piece in enumerate(pieces):
-            mark = Mark(self._key, number, is_last=number == len(leading))
+            mark = Mark(self.key, number, is_last=number == len(leading))
             streamed = await self._finish_stream(piece, mark, before_each) if number == 0 else None
             ts = streamed or await self._post(piece, mark, before_each)
         return ts

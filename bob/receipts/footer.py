@@ -21,6 +21,8 @@ def footer(job: Job, conversation: Conversation, given: Sequence[Item], learned:
         facts.insert(0, "Incognito")
     if conversation.barrier == "opted_out":
         facts.append("Off the record")
+    if job.failed_calls:
+        facts.append(f"{counted(job.failed_calls, 'tool')} failed")
     buttons = [Button("Receipt", "receipt.open", str(job.id))]
 
     statuses = Counter(item.status for item in learned)

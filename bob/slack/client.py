@@ -31,13 +31,20 @@ class SlackClient:
     bot_user_id: str
 
     def __init__(self, token: str, base_url: str) -> None:
+        self.has_agent_view = False
         self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30))
         # The SDK's own retry would send a message twice.
         self.web = AsyncWebClient(token, base_url=base_url, session=self.http, retry_handlers=[])
         self._pressed_until = 0.0
 
     async def identify(self) -> None:
-        me = await self.call(self.web.auth_test)
+        async def auth_test() -> AsyncSlackResponse:
+            response = await self.web.auth_test()
+            # Only the agent view needs this scope, so the manifest is the one place to choose it.
+            self.has_agent_view = "assistant:write" in response.headers.get("x-oauth-scopes", "")
+            return response
+
+        me = await self.call(auth_test)
         self.bob = Identity(me["user_id"], me.get("bot_id", ""), me["team_id"], me["url"], me.get("enterprise_id"))
         self.bot_user_id = self.bob.user_id
 
@@ -139,6 +146,16 @@ class SlackClient:
                 await self.call_once(self.web.reactions_remove, channel=channel_id, timestamp=ts, name=emoji)
             else:
                 await self.call_if_calm(self.web.reactions_add, channel=channel_id, timestamp=ts, name=emoji)
+
+    async def set_working(self, place: Place, *, is_working: bool) -> None:
+        # A status that is not cleared spins for an hour, so that call is worth waiting for.
+        call, status = (self.call_if_calm, "processing") if is_working else (self.call, "active")
+        try:
+            await call(
+                self.web.agents_sessions_setStatus, channel_id=place.channel_id, thread_ts=place.thread, status=status
+            )
+        except SlackError as error:
+            log.log(logging.WARNING if error.code == "not_authorized" else logging.DEBUG, "%s", error)
 
     def permalink(self, place: Place, ts: str) -> str:
         in_thread = f"?thread_ts={place.thread}" if place.thread not in ("", ts) else ""

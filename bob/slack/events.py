@@ -3,7 +3,8 @@
 import logging
 
 from bob.errors import SlackError, StorageError
-from bob.operations import inbox, membership
+from bob.operations import approvals, inbox, membership, schedules
+from bob.ports import Place
 from bob.services import Services
 from bob.slack import parsing
 from bob.slack.client import SlackClient
@@ -34,10 +35,13 @@ class Events:
                 await membership.profile_changed(services, parsing.profile(user, self._client.bob))
             case {"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": new}:
                 await membership.channel_id_changed(services, old, new)
+                await schedules.follow_channel_id(services, old, new)
             case {"type": "channel_rename" | "group_rename", "channel": {"id": channel_id}}:
                 await membership.channel_changed(services, channel_id)
             case {"type": "channel_shared" | "channel_unshared" | "channel_left" | "group_left", "channel": channel_id}:
                 await membership.channel_changed(services, channel_id)
+            case {"type": "agent_session_stopped", "thread_ts": thread, "user": person_id}:
+                await approvals.stop(services, person_id, Place(event.get("channel") or event["channel_id"], thread))
             case {"type": "app_home_opened", "tab": "home", "user": person_id}:
                 await self._open_home(person_id)
 
@@ -78,11 +82,13 @@ class Events:
         # A link preview or a new reply also counts as a change.
         if message and not message.from_bob and raw.get("text") != previous.get("text"):
             self._messages.drop(channel_id, message.ts)
+            await approvals.withdraw_readers(self._services, channel_id, message.ts)
             await inbox.follow_edit(self._services, message, is_dm=is_dm)
 
     async def _deleted(self, event: Json, ts: str) -> None:
         self._messages.drop(event["channel"], ts)
         thread = (event.get("previous_message") or {}).get("thread_ts", "")
+        await approvals.withdraw_readers(self._services, event["channel"], ts)
         await inbox.follow_deletion(self._services, event["channel"], ts, thread)
 
     async def _open_home(self, person_id: str) -> None:

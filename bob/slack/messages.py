@@ -8,7 +8,7 @@ from bob.errors import SlackError, StorageError
 from bob.jobs.answering import answer
 from bob.jobs.request import Request
 from bob.memory import wording
-from bob.operations import inbox, remembering
+from bob.operations import inbox, remembering, reminding
 from bob.outbox.delivery import send_once
 from bob.ports import Mark, Message, Place, Post
 from bob.services import Services
@@ -73,7 +73,7 @@ class Messages:
             await remembering.from_message(services, lease, request, wish)
             if wish.rest:
                 await answer(services, lease, request)
-        else:
+        elif not await reminding.from_message(services, lease, request):
             await answer(services, lease, request)
 
 

@@ -1,14 +1,26 @@
 """Counts the model's tokens."""
 
+from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Literal
 
-from sqlalchemy import func
+from sqlalchemy import func, literal_column
+from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Session
 from bob.db.tables.workspace import Usage
 from bob.workspace.settings import Settings
+
+
+@dataclass(frozen=True)
+class Total:
+    day: date
+    person_id: str | None
+    kind: str
+    input_tokens: int
+    output_tokens: int
 
 
 def record(
@@ -18,10 +30,24 @@ def record(
         session.add(Usage(kind=kind, person_id=person_id, input_tokens=spent_in, output_tokens=spent_out))
 
 
-async def is_budget_spent(session: Session, settings: Settings) -> bool:
-    """For this calendar month, in UTC."""
-    if settings.monthly_token_budget is None:
-        return False
+async def totals(session: Session, since: datetime) -> list[Total]:
+    """By day (in UTC), person and kind, oldest first."""
+    is_postgres = session.get_bind().dialect.name == "postgresql"
+    day = func.date(func.timezone(literal_column("'UTC'"), Usage.at) if is_postgres else Usage.at)
+    groups = (day, col(Usage.person_id), col(Usage.kind))
+    query = select_columns(*groups, func.sum(Usage.input_tokens), func.sum(Usage.output_tokens))
+    query = query.where(col(Usage.at) >= since).group_by(*groups).order_by(*groups)
+    rows = await (await session.connection()).execute(query)
+    return [Total(date.fromisoformat(str(on)), *rest) for on, *rest in rows]
+
+
+async def spent_this_month(session: Session) -> int:
+    """In this calendar month, in UTC."""
     month = clock.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     spent = select(func.sum(col(Usage.input_tokens) + col(Usage.output_tokens))).where(Usage.at >= month)
-    return ((await session.exec(spent)).one() or 0) >= settings.monthly_token_budget
+    return (await session.exec(spent)).one() or 0
+
+
+async def is_budget_spent(session: Session, settings: Settings) -> bool:
+    budget = settings.monthly_token_budget
+    return budget is not None and await spent_this_month(session) >= budget

@@ -1,8 +1,15 @@
-"""What Bob does beyond answering: jobs that wait for approval, and schedules."""
+"""What Bob does beyond answering: tools, jobs that wait for approval, and schedules."""
 
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Index
 from sqlmodel import Field, SQLModel
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, part_of, serial
+from bob.db.tables.columns import NEVER_REUSE_IDS, json, part_of, serial, word
+
+ApprovalState = Literal["waiting", "approved", "acting", "acted", "denied", "expired", "cancelled", "unknown"]
+Pause = Literal["by_hand", "owner_left", "place_gone", "outsiders_joined"]
 
 
 class PausedRun(SQLModel, table=True):
@@ -12,6 +19,38 @@ class PausedRun(SQLModel, table=True):
     saved: str
 
 
+class Approval(SQLModel, table=True):
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    job_id: int = part_of("job")
+    state: ApprovalState = word(default="waiting", index=True)
+    expires_at: datetime
+    card_ts: str = ""
+    origin: dict[str, Any] = json(dict)
+    """The kind and ids of the work that began the job, for *Ask again*."""
+
+
+class Reading(SQLModel, table=True):
+    """A message from outside its own conversation that went into a job."""
+
+    __table_args__ = (Index("ix_reading_message", "channel_id", "ts"),)
+
+    job_id: int = part_of("job", primary_key=True)
+    channel_id: str = Field(primary_key=True)
+    ts: str = Field(primary_key=True)
+
+
+class WorkingNote(SQLModel, table=True):
+    """How a tool failed and what then worked. A shape is the names and types of arguments, never their values."""
+
+    tool: str = Field(primary_key=True)
+    trouble: str = word()
+    failed_shape: str
+    working_shape: str
+    expires_at: datetime
+
+
 class Schedule(SQLModel, table=True):
     __table_args__ = (NEVER_REUSE_IDS,)
 
@@ -19,3 +58,11 @@ class Schedule(SQLModel, table=True):
     owner_id: str = Field(index=True)
     channel_id: str
     text: str
+    kind: Literal["reminder", "job"] = word(default="reminder")
+    """A reminder posts its text. A job takes it as a request."""
+    cron: str = ""
+    """Empty for one that runs once."""
+    next_at: datetime | None = None
+    paused: Pause | None = word(default=None)
+    outsiders: list[str] = json(list)
+    """Those who were in the channel when the owner agreed to post there."""

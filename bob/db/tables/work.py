@@ -77,6 +77,8 @@ class Job(SQLModel, table=True):
     staff_only: bool = False
     withdrawn: bool = False
     """Something that went into it was deleted, so its reply is never read again."""
+    failed_calls: int = 0
+    """How many tools failed the last time that the job called them."""
     input_tokens: int = 0
     output_tokens: int = 0
     started_at: datetime = now(index=True)

@@ -10,7 +10,7 @@ from bob.text import counted, shortened
 
 # A modal holds 100 blocks.
 MOST_ROWS = 28
-MOST_STEPS = 10
+MOST_STEPS = 8
 
 
 @action("receipt.open")
@@ -22,7 +22,7 @@ async def open_receipt(visit: Visit, job_id: str) -> Screen:
     if receipt.steps:
         content += [blocks.divider(), blocks.heading("What I did")]
         lines = [
-            f"+{(step.at - job.started_at).total_seconds():.1f} s  {step.summary}"
+            f"+{_elapsed((step.at - job.started_at).total_seconds())}  {step.summary}"
             + (f": {shortened(step.detail, 200)}" if step.detail else "")
             for step in receipt.steps
         ]
@@ -57,6 +57,12 @@ async def answer_privately(visit: Visit, job_id: str) -> Screen:
 async def share(visit: Visit, item_id: str) -> Screen:
     await receipts.share(visit.services, visit.viewer, int(item_id))
     return Screen.of("I'm posting it in the thread.")
+
+
+def _elapsed(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.0f} h"
 
 
 def _rows(visit: Visit, entries: list[Entry]) -> list[Block]:

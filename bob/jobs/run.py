@@ -1,0 +1,50 @@
+"""A job under way."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from bob.db.engine import Session
+from bob.db.queue import Lease
+from bob.db.tables.memory import Item
+from bob.db.tables.work import Job
+from bob.jobs.briefing import Briefing, check_current
+from bob.llm import Dialogue, Tokens
+from bob.services import Services
+from bob.workspace import usage
+from bob.workspace.audience import Audience
+
+
+@dataclass
+class Run:
+    services: Services
+    lease: Lease
+    briefing: Briefing
+    dialogue: Dialogue
+    """A tool may set its `model` and `effort` for the rest of the reply."""
+    used: list[Item]
+    origin: dict[str, Any]
+    """The kind and ids of the work that began the job."""
+    allowed: frozenset[str] | None = None
+    """The names of the only tools that the job may use."""
+    done: list[str] = field(default_factory=list)
+    """What was done outside the conversation, in Bob's fixed words, for a reply that the model cannot write."""
+    stumbles: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each tool whose last call failed: how, and the shape of its arguments."""
+    uncounted: Tokens = field(default_factory=Tokens)
+
+    def restrict(self, names: frozenset[str]) -> None:
+        self.allowed = names if self.allowed is None else self.allowed & names
+
+    def spend(self, tokens: Tokens) -> None:
+        self.uncounted += tokens
+
+    async def count_tokens(self, session: Session) -> None:
+        """Call it last in a transaction: what it takes is lost if that rolls back."""
+        tokens, self.uncounted = self.uncounted, Tokens()
+        usage.record(session, "job", self.briefing.job.person_id, tokens.input, tokens.output)
+        if job := await session.get(Job, self.briefing.job.id):
+            job.input_tokens += tokens.input
+            job.output_tokens += tokens.output
+
+    async def check_current(self) -> Audience:
+        return await check_current(self.services, self.lease, self.briefing)

@@ -1,0 +1,1 @@
+"""What the model may call. `unit` says what a tool is, and `bob.wiring.doing` lists them."""

@@ -1,0 +1,114 @@
+"""What a tool is, and which tools a job gets."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from bob.db.tables.memory import Item
+from bob.errors import BobError
+from bob.jobs.run import Run
+from bob.llm import ToolSpec
+from bob.memory.tombstones import Stamp
+from bob.services import Services
+
+Need = Literal["memory", "writing", "members", "asker"]
+"""Memory is on; it may be written; no outsider will see the result; a person asked, and not a schedule."""
+
+Trouble = Literal["failed", "refused", "wrong arguments", "timed out", "unreachable", "broke off"]
+"""After "timed out" and "broke off" nobody knows whether the call took effect."""
+
+Arguments = dict[str, Any]
+A = TypeVar("A", bound=BaseModel)
+
+
+class ToolFailed(BobError):
+    def __init__(self, message: str, trouble: Trouble = "failed") -> None:
+        super().__init__(message)
+        self.trouble = trouble
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """For the model."""
+    summary: str
+    """For the timeline, in Bob's fixed words."""
+    items: Sequence[Item] = ()
+    """Every item that the text draws on."""
+    inherited: Sequence[int] = ()
+    messages: Sequence[Stamp] = ()
+    """Every Slack message that the text draws on."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Exactly what a call will do. It is worked out again after the wait, and must come out the same."""
+
+    heading: str
+    body: str
+    warning: str = ""
+    terms: str = ""
+    """Whatever else must not change while the job waits. It is not shown."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    call: Callable[[Run, Arguments], Awaitable[Result]]
+    needs: frozenset[Need]
+    preview: Callable[[Run, Arguments], Awaitable[Effect]] | None = None
+    """A tool that has one runs only once the person who asked has approved it."""
+
+
+def tool(
+    name: str,
+    shape: type[A],
+    call: Callable[[Run, A], Awaitable[Result]],
+    *needs: Need,
+    preview: Callable[[Run, A], Awaitable[Effect]] | None = None,
+) -> Tool:
+    """The docstring of `shape` is what the model is told about the tool."""
+
+    def parsed(arguments: Arguments) -> A:
+        try:
+            return shape.model_validate(arguments)
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+            raise ToolFailed(problems, "wrong arguments") from None
+
+    schema = shape.model_json_schema()
+    for titled in (schema, *schema["properties"].values()):
+        titled.pop("title", None)
+    return Tool(
+        ToolSpec(name, " ".join(schema.pop("description").split()), schema),
+        lambda run, arguments: call(run, parsed(arguments)),
+        frozenset(needs),
+        (lambda run, arguments: preview(run, parsed(arguments))) if preview else None,
+    )
+
+
+def add(services: Services, *tools: Tool) -> None:
+    services.tools.update({one.spec.name: one for one in tools})
+
+
+def offered(run: Run) -> dict[str, Tool]:
+    request = run.briefing.request
+    has_asker = request.source != "schedule"
+    met: dict[Need, bool] = {
+        "memory": request.person.mode in ("full", "read-only"),
+        "writing": request.person.mode == "full" and has_asker and not request.conversation.barrier,
+        "members": not (run.briefing.audience.has_outsiders or request.person.is_outsider),
+        "asker": has_asker,
+    }
+    # An approval is posted for the whole conversation to see.
+    may_ask = has_asker and met["members"] and not request.privately
+    tools: dict[str, Tool] = run.services.tools
+    return {
+        name: one
+        for name, one in tools.items()
+        if all(met[need] for need in one.needs)
+        and (may_ask or not one.preview)
+        and (run.allowed is None or name in run.allowed)
+    }
