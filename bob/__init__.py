@@ -9,3 +9,5 @@ os.environ.update(
     PYDANTIC_AI_NO_BANNER="1",
     PYDANTIC_AI_NO_VERSION_CHECK="1",
 )
+# Bob's matrices are small. More threads only spin, and take the processor from replies.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -5,12 +5,12 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, event, make_url
+from sqlalchemy import URL, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
@@ -18,6 +18,7 @@ from sqlmodel import SQLModel
 from sqlmodel.ext.asyncio.session import AsyncSession
 
 from bob.config import Config
+from bob.db import sqlite_file
 from bob.db.schema import migrate
 from bob.errors import ConfigError, StorageError
 
@@ -25,7 +26,8 @@ Session = AsyncSession
 T = TypeVar("T")
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
-_PRAGMAS = ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON")
+# Without `hide_parameters`, an error would log the text of a note.
+_ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "pool_use_lifo": True}
 _WRITER_LOCK = 0xB0B
 
 
@@ -35,7 +37,7 @@ class Database:
     def __init__(self, config: Config) -> None:
         self.url = _url(config)
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
-        self._engine = _sqlite_engine(self.url) if self.file else _postgres_engine(self.url)
+        self._engine = _sqlite_engine(self.url, self.file) if self.file else _postgres_engine(self.url)
         self._reader = self._engine if self.file else self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self._begin = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
         self._turn = asyncio.Lock()
@@ -81,14 +83,17 @@ class Database:
             return True
         with self._explained():
             async with self._turn:
-                if not await asyncio.to_thread(_empty_log, self.file) or time.monotonic() < self._rebuild_after:
+                if (
+                    not await asyncio.to_thread(sqlite_file.empty_log, self.file)
+                    or time.monotonic() < self._rebuild_after
+                ):
                     return False
                 started = time.monotonic()
-                await asyncio.to_thread(_rebuild, self.file)
+                await asyncio.to_thread(sqlite_file.rebuild, self.file)
                 if (took := time.monotonic() - started) > 1:
                     # Writers wait during a rebuild, so a large file spends at most a hundredth of its time on them.
                     self._rebuild_after = time.monotonic() + 100 * took
-                return await asyncio.to_thread(_empty_log, self.file)
+                return await asyncio.to_thread(sqlite_file.empty_log, self.file)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -146,17 +151,8 @@ def _url(config: Config) -> URL:
         ) from None
 
 
-def _sqlite_engine(url: URL) -> AsyncEngine:
-    # With no isolation level the driver starts no transaction of its own, and `write` says BEGIN IMMEDIATE.
-    engine = create_async_engine(url, hide_parameters=True, connect_args={"isolation_level": None}, pool_size=10)
-
-    @event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        with closing(connection.cursor()) as cursor:
-            for pragma in _PRAGMAS:
-                cursor.execute(f"PRAGMA {pragma}")
-
-    return engine
+def _sqlite_engine(url: URL, file: Path) -> AsyncEngine:
+    return create_async_engine(url, async_creator=lambda: sqlite_file.Connection(file), **_ENGINE_OPTIONS)
 
 
 def _postgres_engine(url: URL) -> AsyncEngine:
@@ -165,21 +161,6 @@ def _postgres_engine(url: URL) -> AsyncEngine:
     if "sslmode" in url.query:
         options["ssl"] = url.query["sslmode"]
     try:
-        return create_async_engine(
-            url.difference_update_query(["sslmode"]), hide_parameters=True, connect_args=options, pool_size=10
-        )
+        return create_async_engine(url.difference_update_query(["sslmode"]), connect_args=options, **_ENGINE_OPTIONS)
     except ImportError:
         raise ConfigError("PostgreSQL needs an extra package. Install Bob as bob-slack[postgres].") from None
-
-
-def _empty_log(file: Path) -> bool:
-    """False while an open reader holds on to the old pages."""
-    with closing(sqlite3.connect(file, timeout=0.2, isolation_level=None)) as connection:
-        busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not busy
-
-
-def _rebuild(file: Path) -> None:
-    """`secure_delete` misses the copies that a row leaves behind when SQLite moves it to another page."""
-    with closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as connection:
-        connection.execute("VACUUM")
