@@ -1,7 +1,5 @@
 import json
 import logging
-import os
-from pathlib import Path
 
 import pytest
 
@@ -175,10 +173,8 @@ def test_log_lines_are_masked_with_their_arguments_and_tracebacks():
     assert MaskingFormatter().format(record) == f"using {MASK}\nValueError: bad token {MASK}"
 
 
-def test_at_most_one_in_a_thousand_ordinary_turns_is_refused():
-    if "BOB_TEST_DATA" not in os.environ:
-        pytest.skip("BOB_TEST_DATA does not name a folder that holds LoCoMo")
-    samples = json.loads((Path(os.environ["BOB_TEST_DATA"]) / "locomo/locomo10.json").read_text())
+def test_at_most_one_in_a_thousand_ordinary_turns_is_refused(shared_data):
+    samples = json.loads((shared_data / "locomo/locomo10.json").read_text())
     sessions = [value for sample in samples for value in sample["conversation"].values() if isinstance(value, list)]
     turns = [turn["text"] for session in sessions for turn in session]
     assert len(turns) > 5000
