@@ -1,5 +1,6 @@
 """Which failures of a model call are worth another try, and what to tell people about the rest."""
 
+import traceback
 from urllib.parse import urlsplit
 
 import httpx2
@@ -27,14 +28,21 @@ def retrying(timeout_seconds: float) -> AsyncRetrying:
     )
 
 
-def status_of(error: BaseException) -> int:
+def is_failure(error: Exception) -> bool:
+    """The libraries trip over some malformed answers with a plain TypeError. One in Bob's own code stays a bug."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    in_library = frame.f_globals.get("__name__", "").startswith(("openai.", "pydantic_ai.models."))
+    return isinstance(error, FAILURES) or (in_library and isinstance(error, TypeError | AttributeError))
+
+
+def _status_of(error: BaseException) -> int:
     return error.status_code if isinstance(error, errors.ModelHTTPError) else 0
 
 
 def _may_pass(error: BaseException) -> bool:
     if not isinstance(error, errors.ModelAPIError) or isinstance(error, errors.ModelQuotaExceededError):
         return False
-    status = status_of(error)
+    status = _status_of(error)
     is_passing = isinstance(error, errors.ModelConnectionError) or status in (408, 409, 429) or status >= 500
     return is_passing and (error.retry_after or 0) <= _LONGEST_WAIT_SECONDS
 
@@ -49,7 +57,7 @@ def explain(error: BaseException, config: Config) -> str:
     """Built from the kind of failure alone, because a server's own message may repeat the prompt or the key."""
     host = urlsplit(config.openai_base_url or "").netloc.rpartition("@")[2]
     model = f"The chat model at {host}" if host else "OpenAI"
-    status = status_of(error)
+    status = _status_of(error)
     if isinstance(error, errors.ModelTimeoutError | errors.ModelRequestTimeout | httpx2.TimeoutException):
         return f"{model} took too long to answer. Try again, or raise BOB_MODEL_TIMEOUT_SECONDS."
     if isinstance(error, errors.ModelConnectionError | httpx2.TransportError | httpx2.InvalidURL):

@@ -3,7 +3,7 @@
 A script is one of:
 - a string;
 - a list of chunks. Among the strings there may be a `ToolCall`, a `Disconnect`, or an `asyncio.Event` to wait for;
-- a `ToolCall`, an `HttpError` or a `Disconnect`;
+- a `ToolCall`, an `HttpError`, a `Disconnect` or a raw `web.Response`;
 - a function of the request, sync or async, that returns any of these, or an async generator that yields chunks.
 """
 
@@ -127,6 +127,8 @@ class ModelServer:
         script = self.extract if request.is_extraction else self.answer
         while callable(script) or inspect.isawaitable(script):
             script = script(request) if callable(script) else await script
+        if isinstance(script, web.Response):
+            return script
         if isinstance(script, HttpError):
             error = {"message": script.message, "type": script.code or "error", "code": script.code}
             return web.json_response({"error": error}, status=script.status, headers=script.headers)
@@ -266,3 +268,17 @@ class _Responses(_Wire):
             "tools": [],
             "usage": self.usage("input_tokens", "output_tokens") | details,
         }
+
+
+def calling(*calls):
+    """Makes these calls, one a turn, and then answers with the last result."""
+
+    def script(request):
+        results = request.tool_results
+        return calls[len(results)] if len(results) < len(calls) else f"Result: {results[-1][:2000]}"
+
+    return script
+
+
+def tools_of(request):
+    return {tool.get("function", tool)["name"] for tool in request.body.get("tools", ())}
