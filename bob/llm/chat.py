@@ -36,7 +36,10 @@ class ChatModel:
         """Load the model libraries, which takes seconds. The first call does it if nobody has."""
         async with self._starting:
             if self.configured and not self._connection:
-                self._connection = await asyncio.to_thread(_connect, self._config)
+                try:
+                    self._connection = await asyncio.to_thread(_connect, self._config)
+                except ModelUnavailable as error:
+                    self.health = str(error)
 
     async def close(self) -> None:
         async with self._starting:
@@ -85,7 +88,7 @@ class ChatModel:
     async def _call(self) -> AsyncIterator["Connection"]:
         await self.start()
         if not self._connection:
-            raise ModelUnavailable(_NOT_CONFIGURED)
+            raise ModelUnavailable(self.health)
         try:
             with self._connection.explaining_failures():
                 yield self._connection

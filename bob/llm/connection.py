@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
 import openai
 from pydantic import BaseModel
 from pydantic_ai import messages
@@ -24,7 +25,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from bob.config import Config
 from bob.errors import ModelUnavailable
-from bob.llm.failures import FAILURES, explain, retrying
+from bob.llm.failures import explain, is_failure, retrying
 from bob.llm.results import Completion, Tokens
 from bob.llm.thinking import ThinkingFilter, without_thinking
 from bob.llm.turns import Call, Dialogue, OnText, ToolSpec, Turn
@@ -45,6 +46,21 @@ def is_openai(config: Config) -> bool:
 
 def uses_responses(config: Config) -> bool:
     return config.model_api == "responses" if config.model_api else is_openai(config)
+
+
+def _key(config: Config) -> str:
+    # The client insists on a key, and servers that need none ignore it.
+    key = config.openai_api_key.get_secret_value().strip() if config.openai_api_key else "none"
+    if not (key and key.isascii() and key.isprintable()):
+        raise ModelUnavailable("OPENAI_API_KEY holds an odd character, such as a curly quote. Copy it again.")
+    return key
+
+
+def _url(config: Config) -> httpx2.URL:
+    try:
+        return httpx2.URL(config.openai_base_url or _OPENAI_URL)
+    except httpx2.InvalidURL:
+        raise ModelUnavailable("OPENAI_BASE_URL is not an address. Write it like http://localhost:11434/v1.") from None
 
 
 class _Retried(WrapperModel):
@@ -71,9 +87,8 @@ class Connection:
         self._config = config
         timeout = config.model_timeout_seconds
         self._client = openai.AsyncOpenAI(
-            # The client insists on a key, and servers that need none ignore it.
-            api_key=config.openai_api_key.get_secret_value() if config.openai_api_key else "none",
-            base_url=config.openai_base_url or _OPENAI_URL,
+            api_key=_key(config),
+            base_url=_url(config),
             timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
         )
@@ -92,7 +107,9 @@ class Connection:
     def explaining_failures(self) -> Iterator[None]:
         try:
             yield
-        except FAILURES as error:
+        except Exception as error:
+            if not is_failure(error):
+                raise
             raise ModelUnavailable(explain(error, self._config)) from None
 
     async def complete(
