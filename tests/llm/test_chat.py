@@ -4,6 +4,7 @@ import sys
 import traceback
 
 import pytest
+from aiohttp import web
 from pydantic import BaseModel
 
 from bob.config import Config
@@ -177,11 +178,31 @@ async def test_an_empty_reply_is_a_failure(model, server, answer):
         await reply(model)
 
 
-async def test_an_error_of_the_listener_is_not_blamed_on_the_model(model):
-    async def on_text(piece):
-        raise LeaseLost("Another worker took over.")
+@pytest.mark.parametrize(("name", "value"), [("OPENAI_API_KEY", "“key”"), ("OPENAI_BASE_URL", "http://127.0.0.1:port")])
+async def test_a_mistyped_setting_shows_in_the_health_and_stops_nothing(server, name, value):
+    model = ChatModel(config(**{"openai_base_url": server.url, name.lower(): value}))
+    await model.start()
+    assert name in model.health
+    with pytest.raises(ModelUnavailable, match=name):
+        await reply(model)
 
-    with pytest.raises(LeaseLost):
+
+@pytest.mark.parametrize("body", ["<html>Sign in</html>", '{"a": 1}', "[]", "data: 5\n\n"])
+async def test_a_server_that_is_no_model_is_a_plain_failure(model, server, body):
+    kind = "text/event-stream" if body.startswith("data") else "application/json"
+    server.answer = lambda request: web.Response(text=body, content_type=kind)
+    with pytest.raises(ModelUnavailable):
+        await model.complete("a", "b")
+    with pytest.raises(ModelUnavailable):
+        await reply(model)
+
+
+@pytest.mark.parametrize("error", [LeaseLost, TypeError])
+async def test_an_error_of_the_listener_is_not_blamed_on_the_model(model, error):
+    async def on_text(piece):
+        raise error("Another worker took over.")
+
+    with pytest.raises(error):
         await model.reply("a", "b", on_text)
 
 
