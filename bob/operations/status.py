@@ -1,8 +1,11 @@
 """Says in plain words who can see what in a place, what Bob may learn there, and whether he is healthy."""
 
+from bob.db.tables.looking import Unasked
 from bob.db.tables.workspace import Mode
+from bob.lookaround import questions
 from bob.services import Services
-from bob.workspace import settings
+from bob.text import counted
+from bob.workspace import settings, usage
 from bob.workspace.audience import Viewer
 from bob.workspace.settings import Settings
 
@@ -12,16 +15,24 @@ MODES: dict[Mode, str] = {
     "off": "Your memory is off: I neither use it for you nor add to it.",
     "incognito": "You are incognito: I use no memory for you, add nothing, and keep no timeline.",
 }
+BUDGET_SPENT = (
+    "This month's token budget is spent, so I quote notes instead of calling the model until the month ends (UTC). "
+    "An admin can raise it in /bob settings."
+)
 
 
 async def report(services: Services, viewer: Viewer) -> dict[str, str]:
     async with services.db.read() as session:
         chosen = await settings.load(session)
+        is_unasked = await session.get(Unasked, viewer.person.id) is not None
+        model = BUDGET_SPENT if await usage.is_budget_spent(session, chosen) else services.model.health
     return {
         "Who can see what here": _visibility(viewer),
         "Your mode": MODES[viewer.person.mode],
         "What I may learn from": _learning(services, viewer, chosen),
-        "Health": f"Model: {services.model.health}\nSearch: {services.search.health}",
+        "What I do unasked": f"{_listening(viewer, chosen)} {_looking(viewer, chosen, is_unasked=is_unasked)}",
+        "What I keep": _keeping(chosen),
+        "Health": f"Model: {model}\nSearch: {services.search.health}",
     }
 
 
@@ -42,14 +53,43 @@ def _visibility(viewer: Viewer) -> str:
 
 
 def _learning(services: Services, viewer: Viewer, chosen: Settings) -> str:
-    asked_only = "Only what you ask me to remember."
     if viewer.person.mode != "full":
         return "Nothing that you say, in your present mode."
-    chats = " I keep our chats for a while, to look things up." if chosen.store_chats else ""
     if viewer.actor.is_outsider or chosen.learning == "off" or (viewer.room and viewer.room.channel.sealed):
-        return asked_only + chats
+        return "Only what you ask me to remember."
     how = "I save them, with Undo" if chosen.learning == "auto" and services.model.configured else "I propose them"
     return (
         f"Members' own words in conversations with me. When one goes quiet I pick out lasting facts, and {how}. "
-        f"Say “don't remember this” to stop that.{chats}"
+        "Say “don't remember this” to stop that."
     )
+
+
+def _listening(viewer: Viewer, chosen: Settings) -> str:
+    room = viewer.room
+    if chosen.listening == "off" or chosen.learning == "off":
+        return "I don't listen: I learn only in conversations with me."
+    if room is None or room.is_dm:
+        where = "the public channels that I am in" if chosen.listening == "all" else "some public channels"
+        return f"I listen for lasting facts in {where}, and never in DMs or private channels."
+    is_chosen = chosen.listening == "all" or room.id in chosen.listening_channels
+    if is_chosen and room.channel.kind == "public" and not room.channel.is_external:
+        return "I listen here: I pick out lasting facts from members' quiet threads, without a mention."
+    return "I don't listen here: I learn only in conversations with me."
+
+
+def _looking(viewer: Viewer, chosen: Settings, *, is_unasked: bool) -> str:
+    room = viewer.room
+    if not chosen.look_around:
+        return "I don't look around for unanswered questions."
+    if room and not room.is_dm and not questions.is_open_to_looking(room.channel):
+        return "I don't look for unanswered questions here."
+    where = "here" if room and not room.is_dm else "in my channels"
+    you = " You told me never to ask you." if is_unasked else ""
+    return f"I look for unanswered questions {where}, and may offer a member help by DM, once a week at most.{you}"
+
+
+def _keeping(chosen: Settings) -> str:
+    days = counted(chosen.retention_days, "day")
+    if chosen.store_chats:
+        return f"Chats with me, receipts and timelines go after {days}. Notes stay until someone deletes them."
+    return f"I store no chats. Receipts and timelines go after {days}. Notes stay until someone deletes them."

@@ -1,0 +1,1 @@
+"""Finds questions that nobody has answered, and offers their askers help."""

@@ -1,0 +1,41 @@
+from bob.slack.visit import COMMANDS
+from tests.support.model_server import extraction
+
+
+async def home(office, person):
+    await office.slack.open_home(person)
+    return office.slack.home(person)
+
+
+async def test_home_shows_a_persons_own_notes_as_text_and_nobody_elses(office):
+    await office.dm(office.ana, "remember that I am interviewing at Fernway")
+    await office.command(office.ana, None, "remember for everyone: we bill net 45")
+    hers, his, guests = [await home(office, person) for person in (office.ana, office.raj, office.gus)]
+    assert "1 private note" in hers.visible_text
+    assert "Fernway" in hers.visible_text
+    assert "Fernway" not in his.visible_text
+    assert "1 note for the whole workspace" in his.visible_text
+    assert "workspace" not in guests.visible_text
+
+
+async def test_home_starts_a_newcomer_on_first_steps_and_has_a_button_for_each_command(office):
+    view = await home(office, office.ana)
+    assert view.visible_text.index("Try this first") < view.visible_text.index("What I know about you")
+    assert {entry.button for entry in COMMANDS.values() if entry.button} <= set(view.buttons)
+    assert "Settings" not in (await home(office, office.raj)).buttons
+    await office.click(office.ana, view, "Settings")
+    await office.submit(office.ana, {"retention_days": "30"})
+    assert "Saved" in office.slack.modal(office.ana).visible_text
+
+
+async def test_home_counts_what_waits_for_review_and_names_the_mode(office):
+    await office.configure(learning="ask")
+    office.model.extract = extraction("Mei owns the brand guidelines")
+    await office.ask(office.raj, office.general, "Mei owns the brand guidelines")
+    await office.go_quiet()
+    await office.command(office.raj, None, "mode read-only")
+    view = await home(office, office.raj)
+    assert "1 note to keep" in view.visible_text
+    assert "read-only mode" in view.visible_text
+    await office.click(office.raj, view, "Look through them")
+    assert "brand guidelines" in office.slack.modal(office.raj).visible_text
