@@ -21,7 +21,9 @@ def upgrade():
         sa.PrimaryKeyConstraint("id", name=op.f("pk_activity")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_activity_person_id"), "activity", ["person_id"], unique=False)
+    op.create_index("ix_activity_event", "activity", ["event", "id"], unique=False)
+    op.create_index("ix_activity_person", "activity", ["person_id", "id"], unique=False)
+    op.create_index("ix_activity_person_event", "activity", ["person_id", "event", "id"], unique=False)
     op.create_table(
         "channel",
         sa.Column("id", sa.String(), nullable=False),
@@ -35,6 +37,16 @@ def upgrade():
         sa.Column("sealed", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_channel")),
     )
+    op.create_table(
+        "consolepass",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_consolepass")),
+    )
+    op.create_index(op.f("ix_consolepass_expires_at"), "consolepass", ["expires_at"], unique=False)
+    op.create_index(op.f("ix_consolepass_person_id"), "consolepass", ["person_id"], unique=False)
     op.create_table(
         "conversation",
         sa.Column("id", ID, nullable=False),
@@ -52,6 +64,28 @@ def upgrade():
     op.create_index("ix_conversation_place", "conversation", ["channel_id", "thread", "first_ts"], unique=False)
     op.create_index(op.f("ix_conversation_starter_id"), "conversation", ["starter_id"], unique=False)
     op.create_table(
+        "fence",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("hashes", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_fence")),
+    )
+    op.create_index("ix_fence_scope", "fence", ["scope", "ts"], unique=False)
+    op.create_table(
+        "look",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_look")),
+    )
+    op.create_table(
+        "lookout",
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("read_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("channel_id", name=op.f("pk_lookout")),
+    )
+    op.create_table(
         "membership",
         sa.Column("channel_id", sa.String(), nullable=False),
         sa.Column("person_id", sa.String(), nullable=False),
@@ -60,6 +94,22 @@ def upgrade():
         sa.PrimaryKeyConstraint("channel_id", "person_id", name=op.f("pk_membership")),
     )
     op.create_index(op.f("ix_membership_person_id"), "membership", ["person_id"], unique=False)
+    op.create_table(
+        "offer",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("question_ts", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("found_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("sent_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("dm_channel_id", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_offer")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_offer_person_id"), "offer", ["person_id"], unique=False)
+    op.create_index("ix_offer_question", "offer", ["channel_id", "question_ts"], unique=True)
     op.create_table(
         "person",
         sa.Column("id", sa.String(), nullable=False),
@@ -77,11 +127,27 @@ def upgrade():
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
     )
     op.create_table(
+        "plan",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("person_id", sa.String(), nullable=True),
+        sa.Column("purpose", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("hashes", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_plan")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_plan_person_id"), "plan", ["person_id"], unique=False)
+    op.create_table(
         "schedule",
         sa.Column("id", ID, nullable=False),
         sa.Column("owner_id", sa.String(), nullable=False),
         sa.Column("channel_id", sa.String(), nullable=False),
         sa.Column("text", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("cron", sa.String(), nullable=False),
+        sa.Column("next_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("paused", sa.String(), nullable=True),
+        sa.Column("outsiders", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_schedule")),
         sqlite_autoincrement=True,
     )
@@ -106,6 +172,11 @@ def upgrade():
         sa.PrimaryKeyConstraint("channel_id", "ts", name=op.f("pk_tombstone")),
     )
     op.create_table(
+        "unasked",
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("person_id", name=op.f("pk_unasked")),
+    )
+    op.create_table(
         "usage",
         sa.Column("id", ID, nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
@@ -115,8 +186,10 @@ def upgrade():
         sa.Column("output_tokens", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_usage")),
     )
-    op.create_index(op.f("ix_usage_at"), "usage", ["at"], unique=False)
     op.create_index(op.f("ix_usage_person_id"), "usage", ["person_id"], unique=False)
+    op.create_index(
+        "ix_usage_sums", "usage", ["at", "kind", "person_id", "input_tokens", "output_tokens"], unique=False
+    )
     op.create_table(
         "work",
         sa.Column("id", ID, nullable=False),
@@ -146,6 +219,15 @@ def upgrade():
         postgresql_where=sa.text("state = 'running'"),
     )
     op.create_table(
+        "workingnote",
+        sa.Column("tool", sa.String(), nullable=False),
+        sa.Column("trouble", sa.String(), nullable=False),
+        sa.Column("failed_shape", sa.String(), nullable=False),
+        sa.Column("working_shape", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("tool", name=op.f("pk_workingnote")),
+    )
+    op.create_table(
         "job",
         sa.Column("id", ID, nullable=False),
         sa.Column("key", sa.String(), nullable=False),
@@ -162,6 +244,7 @@ def upgrade():
         sa.Column("is_private", sa.Boolean(), nullable=False),
         sa.Column("staff_only", sa.Boolean(), nullable=False),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("failed_calls", sa.Integer(), nullable=False),
         sa.Column("input_tokens", sa.Integer(), nullable=False),
         sa.Column("output_tokens", sa.Integer(), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
@@ -176,6 +259,53 @@ def upgrade():
     op.create_index(op.f("ix_job_person_id"), "job", ["person_id"], unique=False)
     op.create_index("ix_job_place", "job", ["channel_id", "thread", "ts"], unique=False)
     op.create_index(op.f("ix_job_started_at"), "job", ["started_at"], unique=False)
+    op.create_table(
+        "planline",
+        sa.Column("plan_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("target_id", ID, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("why", sa.String(), nullable=False),
+        sa.Column("goes", sa.Boolean(), nullable=False),
+        sa.Column("keeper_id", ID, nullable=False),
+        sa.Column("keeper_version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["plan_id"], ["plan.id"], name=op.f("fk_planline_plan_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("plan_id", "number", name=op.f("pk_planline")),
+    )
+    op.create_index(op.f("ix_planline_plan_id"), "planline", ["plan_id"], unique=False)
+    op.create_table(
+        "approval",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("card_ts", sa.String(), nullable=False),
+        sa.Column("origin", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_approval_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_approval")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_approval_job_id"), "approval", ["job_id"], unique=False)
+    op.create_index(op.f("ix_approval_state"), "approval", ["state"], unique=False)
+    op.create_table(
+        "builtinuse",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_builtinuse_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "name", name=op.f("pk_builtinuse")),
+    )
+    op.create_index(op.f("ix_builtinuse_job_id"), "builtinuse", ["job_id"], unique=False)
+    op.create_table(
+        "feedback",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("helped", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_feedback_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "person_id", name=op.f("pk_feedback")),
+    )
+    op.create_index(op.f("ix_feedback_job_id"), "feedback", ["job_id"], unique=False)
+    op.create_index(op.f("ix_feedback_person_id"), "feedback", ["person_id"], unique=False)
     op.create_table(
         "item",
         sa.Column("id", ID, nullable=False),
@@ -226,11 +356,37 @@ def upgrade():
         postgresql_where=sa.text("kind = 'note' AND status = 'active'"),
     )
     op.create_index(op.f("ix_item_author_id"), "item", ["author_id"], unique=False)
+    op.create_index("ix_item_category", "item", ["scope", "kind", "status", "category", "at", "id"], unique=False)
+    op.create_index("ix_item_dated", "item", ["scope", "kind", "status", "at", "id"], unique=False)
     op.create_index(op.f("ix_item_digest"), "item", ["digest"], unique=False)
     op.create_index(op.f("ix_item_job_id"), "item", ["job_id"], unique=False)
+    op.create_index(
+        "ix_item_labelled",
+        "item",
+        ["scope", "kind", "status", "at", "id"],
+        unique=False,
+        sqlite_where=sa.text("CAST(labels AS TEXT) <> '[]'"),
+        postgresql_where=sa.text("CAST(labels AS TEXT) <> '[]'"),
+    )
     op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
+    op.create_index(
+        "ix_item_proposed",
+        "item",
+        ["scope", "status", "id"],
+        unique=False,
+        sqlite_where=sa.text("status = 'proposed'"),
+        postgresql_where=sa.text("status = 'proposed'"),
+    )
     op.create_index(op.f("ix_item_replaces_id"), "item", ["replaces_id"], unique=False)
     op.create_index("ix_item_revision", "item", ["scope", "revision"], unique=False)
+    op.create_index(
+        "ix_item_system",
+        "item",
+        ["scope", "kind", "status", "origin", "at", "id"],
+        unique=False,
+        sqlite_where=sa.text("origin = 'system'"),
+        postgresql_where=sa.text("origin = 'system'"),
+    )
     op.create_table(
         "pausedrun",
         sa.Column("job_id", ID, nullable=False),
@@ -239,6 +395,16 @@ def upgrade():
         sa.PrimaryKeyConstraint("job_id", name=op.f("pk_pausedrun")),
     )
     op.create_index(op.f("ix_pausedrun_job_id"), "pausedrun", ["job_id"], unique=False)
+    op.create_table(
+        "reading",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_reading_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "channel_id", "ts", name=op.f("pk_reading")),
+    )
+    op.create_index(op.f("ix_reading_job_id"), "reading", ["job_id"], unique=False)
+    op.create_index("ix_reading_message", "reading", ["channel_id", "ts"], unique=False)
     op.create_table(
         "step",
         sa.Column("id", ID, nullable=False),
@@ -285,6 +451,21 @@ def upgrade():
     op.create_index(op.f("ix_change_conversation_id"), "change", ["conversation_id"], unique=False)
     op.create_index(op.f("ix_change_item_id"), "change", ["item_id"], unique=False)
     op.create_index("ix_change_listing", "change", ["scope", "id"], unique=False)
+    op.create_index("ix_change_outcome", "change", ["scope", "outcome", "id"], unique=False)
+    op.create_index("ix_change_reason", "change", ["reason", "id"], unique=False)
+    op.create_table(
+        "clutter",
+        sa.Column("item_id", ID, nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("keeper_id", ID, nullable=True),
+        sa.Column("keeper_version", sa.Integer(), nullable=False),
+        sa.Column("declined", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_clutter_item_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["keeper_id"], ["item.id"], name=op.f("fk_clutter_keeper_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("item_id", name=op.f("pk_clutter")),
+    )
+    op.create_index(op.f("ix_clutter_item_id"), "clutter", ["item_id"], unique=False)
+    op.create_index(op.f("ix_clutter_keeper_id"), "clutter", ["keeper_id"], unique=False)
     op.create_table(
         "link",
         sa.Column("from_id", ID, nullable=False),
@@ -295,6 +476,7 @@ def upgrade():
         sa.PrimaryKeyConstraint("from_id", "to_id", "relation", name=op.f("pk_link")),
     )
     op.create_index(op.f("ix_link_from_id"), "link", ["from_id"], unique=False)
+    op.create_index(op.f("ix_link_relation"), "link", ["relation"], unique=False)
     op.create_index(op.f("ix_link_to_id"), "link", ["to_id"], unique=False)
     op.create_table(
         "passage",
