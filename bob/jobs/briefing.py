@@ -111,7 +111,7 @@ async def check_current(services: Services, lease: Lease, briefing: Briefing) ->
     async with services.db.read() as session:
         await lease.check(session)
         job = await session.get(Job, briefing.job.id)
-        is_intact = job and not job.withdrawn and await uses.of_jobs(session, audience, [job.id])
+        is_intact = bool(job and not job.withdrawn and await uses.of_jobs(session, audience, [job.id]))
         is_intact = is_intact and not await tombstones.among(session, briefing.read)
     if job and job.state == "stopped":
         raise Stopped("Stopped.")

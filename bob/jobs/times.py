@@ -32,7 +32,8 @@ _DAY = re.compile(
     r"|in (?P<count>\d{1,3}|a) (?P<unit>day|week)s?)\b"
 )
 _TIME = re.compile(
-    r"(?:at |(?=\d{1,2}(?::| ?[ap]m)))(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?::00)?)? ?(?P<half>[ap]m)?(?: ?o'clock)?"
+    r"(?:at |(?=\d{1,2}(?::| ?[ap]m)))(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?::00)?)?"
+    r" ?(?P<half>[ap]m)?(?: ?o'clock)?"
 )
 _PART = re.compile(rf"(?:at |this |in the )?\b(?P<part>{'|'.join(_PARTS)})\b")
 

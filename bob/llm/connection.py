@@ -14,7 +14,12 @@ import openai
 from pydantic import BaseModel
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.exceptions import ModelContextWindowExceededError, ModelEmptyResponseError, ModelHTTPError
+from pydantic_ai.exceptions import (
+    ModelContextWindowExceededError,
+    ModelEmptyResponseError,
+    ModelHTTPError,
+    ModelRequestRejectedError,
+)
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
 from pydantic_ai.models.wrapper import WrapperModel
@@ -97,6 +102,7 @@ class Connection:
         _ = self._client.responses if uses_responses(config) else self._client.chat.completions
         self._models: dict[str, Model] = {}
         self._model = self._named(config.model)
+        self._tools_or_reasoning: set[str] = set()
         self._toolless_until: dict[str, float] = {}
         self._takes_schemas = True
 
@@ -151,16 +157,33 @@ class Connection:
         if not tools or time.monotonic() < self._toolless_until.get(name, 0):
             return await self._turn(_in_words(dialogue) if tools else dialogue, (), on_text, on_tokens)
         try:
-            return await self._turn(dialogue, tools, on_text, on_tokens)
+            return await self._turn_with_tools(dialogue, tools, on_text, on_tokens)
         except ModelHTTPError as error:
             if error.status_code not in _REFUSED and "tool" not in str(error.body).lower():
                 raise
             is_too_long = isinstance(error, ModelContextWindowExceededError)
+        except ModelRequestRejectedError:
+            # The library knew without asking, so there is no request to be spared next time.
+            return await self._turn(_in_words(dialogue), (), on_text, on_tokens)
         turn = await self._turn(_in_words(dialogue), (), on_text, on_tokens)
         if not is_too_long:
             log.warning("%s refused Bob's tools, so he answers without them.", name)
             self._toolless_until[name] = time.monotonic() + _TOOLLESS_SECONDS
         return turn
+
+    async def _turn_with_tools(
+        self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
+    ) -> Turn:
+        """Over Chat Completions, some of OpenAI's models take tools only with their reasoning off."""
+        name = dialogue.model or self._config.model
+        if dialogue.effort or name not in self._tools_or_reasoning:
+            try:
+                return await self._turn(dialogue, tools, on_text, on_tokens)
+            except ModelRequestRejectedError as error:
+                if dialogue.effort or isinstance(error, ModelHTTPError):
+                    raise
+                self._tools_or_reasoning.add(name)
+        return await self._turn(replace(dialogue, effort="none"), tools, on_text, on_tokens)
 
     async def _turn(
         self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
