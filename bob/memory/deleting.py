@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from bob.db import scrubbing
 from bob.db.engine import Session, in_batches
-from bob.db.tables.acting import PausedRun
+from bob.db.tables.acting import PausedRun, Reading
 from bob.db.tables.memory import Item, Outcome, Source, Use
 from bob.db.tables.work import Job, Step
 from bob.errors import NotAllowed
@@ -75,6 +75,8 @@ async def withdraw_readers(session: Session, messages: Collection[Said]) -> None
                 first = bisect_left(stamps, job.read_from)
                 if first < len(stamps) and stamps[first] <= job.read_until:
                     readers.add(job.id)
+    for condition in tombstones.matching(Reading, (message.stamp for message in messages)):
+        readers.update(await session.exec(select(Reading.job_id).where(condition)))
     await withdraw_jobs(session, readers)
 
 

@@ -38,9 +38,9 @@ async def entries(
     shared += [col(Change.outcome) == outcome] if outcome else []
     shared += [col(Change.actor_id) == actor_id] if actor_id else []
     if mentions:
-        narrow = [col(Change.item_id).in_(mentions.item_ids)]
+        narrow: list[ColumnElement[bool]] = [col(Change.item_id).in_(mentions.item_ids)]
         narrow += [col(Change.reason) == reason for reason in await _reasons_with(session, mentions.words)]
-        parts = [one & _visible(audience) for one in narrow]
+        parts: list[ColumnElement[bool]] = [one & _visible(audience) for one in narrow]
     elif actor_id:
         parts = [_visible(audience)]
     else:

@@ -25,7 +25,8 @@ OWNING = ("person_id", "owner_id")
 _NAMING = re.compile(r"author_id|actor_id|starter_id|\w+_by")
 """A row with one of these is shared, and loses the name."""
 # Who is in a channel is Slack's fact. Without a guest's row, the channel would count as free of guests.
-_STAYS = ("membership",)
+# And without the record of his offers and of "Never ask me", Bob would message the person again.
+_STAYS = ("membership", "offer", "unasked")
 # Tokens that were spent still count against the budget.
 _LOSES_NAME = ("usage",)
 _CREDENTIAL = re.compile("hash|digest|secret|token$")

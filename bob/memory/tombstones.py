@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, delete
 from sqlmodel import col, select
 
 from bob.db.engine import Session, in_batches, upsert
+from bob.db.tables.acting import Reading
 from bob.db.tables.memory import Source, Tombstone
 from bob.errors import Forgotten
 from bob.memory.drafts import Said
@@ -17,7 +18,7 @@ Stamp = tuple[str, str]
 REFUSAL = "That was deleted from my memory, so I won't learn it from there again. Tell me afresh if it should be back."
 
 
-def matching(table: type[Source | Tombstone], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
+def matching(table: type[Source | Tombstone | Reading], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
     """Conditions that between them select the rows with these stamps, each able to use the index."""
     by_channel = defaultdict(list)
     for channel_id, ts in stamps:

@@ -21,7 +21,7 @@ from bob.workspace import scopes
 from bob.workspace.audience import Actor, Audience
 
 _ROWS_AT_ONCE = 2000
-_BLOBS_AT_ONCE = 20
+_LARGE_AT_ONCE = 10
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 
 
@@ -36,8 +36,8 @@ async def items_with(session: Session, audience: Audience, topic: Topic) -> dict
     # A file's words are in its passages. A skill's other files have none.
     contents = blobs.add_columns(col(Blob.content)).where(col(Item.kind) == "skill")
     found = await _scan(session, topic, item.add_columns(*fields))
-    found += await _scan(session, topic, passages) + await _scan(session, topic, blobs)
-    return dict(found + await _scan(session, topic, contents, _BLOBS_AT_ONCE))
+    found += await _scan(session, topic, passages, _LARGE_AT_ONCE) + await _scan(session, topic, blobs)
+    return dict(found + await _scan(session, topic, contents, _LARGE_AT_ONCE))
 
 
 def old_versions(audience: Audience) -> Any:
@@ -75,7 +75,7 @@ async def jobs_with(session: Session, audience: Audience, topic: Topic) -> list[
     job = select(col(Job.id), col(Job.conversation_id)).where(_jobs_of(audience))
     steps = job.add_columns(col(Step.detail)).join_from(Job, Step).where(col(Step.detail) != "")
     paused = job.add_columns(col(PausedRun.saved)).join_from(Job, PausedRun)
-    found = await _scan(session, topic, steps) + await _scan(session, topic, paused, _BLOBS_AT_ONCE)
+    found = await _scan(session, topic, steps) + await _scan(session, topic, paused, _LARGE_AT_ONCE)
     return [job.id for job in await jobs(session, audience, {id_ for id_, _ in found})]
 
 
@@ -143,11 +143,7 @@ async def _scan(session: Session, topic: Topic, query: Any, at_once: int = _ROWS
         return [(row[0], row[1]) for row in rows if topic.is_in(" ".join(map(as_text, row[2:])))]
 
     found = []
-    connection = await session.connection()
-    # PostgreSQL streams only inside a transaction, which a reader does not have, so it gives all rows at once.
-    if connection.dialect.name == "sqlite":
-        async with connection.stream(query) as result:
-            async for rows in result.partitions(at_once):
-                found += await asyncio.to_thread(matching, rows)
-        return found
-    return await asyncio.to_thread(matching, (await connection.execute(query)).all())
+    connection, key = await session.connection(), query.selected_columns[0]
+    for batch in in_batches((await connection.execute(query.with_only_columns(key).distinct())).scalars(), at_once):
+        found += await asyncio.to_thread(matching, (await connection.execute(query.where(key.in_(batch)))).all())
+    return found

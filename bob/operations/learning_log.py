@@ -137,7 +137,7 @@ async def _entries(services: Services, session: Session, viewer: Viewer, changes
         else:
             source = {"import": "an import", "command": "a command"}.get(change.channel_id.partition(":")[0], "")
             blank = {"channel_id": "", "thread": "", "ts": "", "conversation_id": None}
-            change = Change(**change.model_dump() | blank)
+            change = Change.model_validate(change.model_dump() | blank)
         job_id = job.id if job and is_inside else None
         entries.append(
             LogEntry(change, items.get(change.item_id), names.get(change.actor_id, ""), source, link, job_id)

@@ -122,7 +122,7 @@ async def purge(session: Session) -> None:
 
 async def items_of(session: Session, planner: Planner, lines: Iterable[PlanLine]) -> dict[int, Item]:
     ids = {id_ for line in lines if line.target in ("item", "version") for id_ in (line.target_id, line.keeper_id)}
-    items = {}
+    items: dict[int, Item] = {}
     for batch in in_batches(ids):
         items |= {item.id: item for item in await reading.read(session, planner.audience, batch, reading.ANY_STATUS)}
     return items

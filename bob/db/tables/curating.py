@@ -39,7 +39,7 @@ class Plan(SQLModel, table=True):
 
 class PlanLine(SQLModel, table=True):
     plan_id: int = part_of("plan", primary_key=True)
-    number: int = Field(primary_key=True)
+    number: int = Field(default=0, primary_key=True)
     target: Target = word()
     target_id: int = big()
     version: int = 0

@@ -29,9 +29,10 @@ async def preview(visit: Visit, whom: str) -> Screen:
     else:
         going = f"the private items, stored chats and receipts of {erasure.person.name}"
     they, their = ("you", "your") if held else ("they", "their")
+    shared = counted(erasure.shared_items, "shared item")
     lines = [
         f"Will go: {going}, with {their} proposals, schedules, tokens and activity.",
-        f"Will stay, without {their} name as the author: {counted(erasure.shared_items, 'shared item')} that {they} taught me.",
+        f"Will stay, without {their} name as the author: {shared} that {they} taught me.",
         "A name inside a note's text stays. Use /bob forget for that.",
     ]
     warning = "This can't be undone."
