@@ -62,7 +62,10 @@ def of_cron(cron: str, timezone: str) -> Timing:
 
 def next_run(cron: str, timezone: str) -> datetime:
     """Counted from now, so runs that were missed are not made up for."""
-    return next(CronSim(cron, clock.now().astimezone(zone(timezone)))).astimezone(UTC)
+    now = clock.now()
+    runs = (run.astimezone(UTC) for run in CronSim(cron, now.astimezone(zone(timezone))))
+    # In the hour that repeats when the clocks go back, cronsim's next run can be one that has passed.
+    return next(run for run in runs if run > now)
 
 
 def of_words(words: str, timezone: str) -> Timing:
