@@ -1,0 +1,151 @@
+"""Files: their folders, and one file's text and what can be done to it."""
+
+from itertools import groupby
+from typing import Annotated
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Query, Response
+from starlette.datastructures import UploadFile
+
+from bob.console.navigation import Entry
+from bob.console.pages.note import _chosen_place, _place_of, _places
+from bob.console.visit import Id, Visit, Visitor, Words, status_of
+from bob.errors import BobError, InvalidInput, Refused
+from bob.memory import captions, paths
+from bob.memory.extraction import formats
+from bob.operations import authoring, files, notes, overseeing
+from bob.text import counted
+
+ENTRY = Entry("Files", "/files", 14, "M4 6h6l2 2.5h8V19H4z")
+FILES_A_PAGE = 50
+PASSAGES_A_PAGE = 40
+MOST_AT_ONCE = 50
+
+Count = Annotated[int, Query(ge=0, le=10**6)]
+
+router = APIRouter(prefix="/files")
+
+
+@router.get("")
+async def browse(visit: Visit, folder: Words = "", q: Words = "", skip: Count = 0) -> Response:
+    return await _folder_page(visit, folder, q.strip(), skip)
+
+
+@router.post("")
+async def upload(visit: Visit) -> Response:
+    """One file that is refused does not hold up the others."""
+    (scope, wider), folder = _chosen_place(visit), visit.text("folder")
+    authoring.check_place(visit.viewer, scope)
+    chosen = [one for one in visit.form.getlist("file") if isinstance(one, UploadFile) and one.filename]
+    if not 0 < len(chosen) <= MOST_AT_ONCE:
+        raise InvalidInput(f"Choose between 1 and {MOST_AT_ONCE} files, then upload again.")
+    folder = paths.checked_folder(folder)
+    outcomes: list[str] = []
+    refusals: list[BobError] = []
+    for one in chosen:
+        try:
+            path, content = paths.join(folder, one.filename or ""), await one.read()
+            saved = await files.add(visit.services.db, visit.viewer.actor, scope, path, content, wider=wider)
+            outcomes.append(saved.outcome)
+        except (Refused, InvalidInput) as refusal:
+            refusals.append(refusal)
+    await visit.form.close()
+    if refusals:
+        return await _folder_page(visit, folder, refusals=refusals, done=_uploaded(outcomes))
+    return visit.go(_folder_address(folder), _uploaded(outcomes))
+
+
+@router.get("/{file_id}")
+async def show(visit: Visit, file_id: Id, skip: Count = 0, page: Count = 0) -> Response:
+    return await _file_page(visit, file_id, skip, page)
+
+
+@router.get("/{file_id}/download")
+async def download(visit: Visit, file_id: Id) -> Response:
+    """Never with the file's own type: a browser must save it, whatever is inside."""
+    item, content = await files.download(visit.services, visit.viewer, file_id)
+    disposition = f"attachment; filename*=UTF-8''{quote(paths.name_of(item.title), safe='')}"
+    return Response(content, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+@router.post("/{file_id}/move")
+async def move(visit: Visit, file_id: Id) -> Response:
+    scope, wider = _chosen_place(visit)
+    authoring.check_place(visit.viewer, scope)
+    try:
+        path = paths.join(visit.text("folder"), visit.text("name"))
+        item = await files.move(visit.services, visit.viewer, file_id, scope=scope, wider=wider, path=path)
+    except (Refused, InvalidInput) as refusal:
+        return await _file_page(visit, file_id, refusal=refusal)
+    return visit.go(f"/files/{file_id}", f"Saved. That file is {captions.audience_phrase(item)}.")
+
+
+@router.post("/{file_id}/lock")
+async def lock(visit: Visit, file_id: Id) -> Response:
+    locked = bool(visit.text("locked"))
+    await notes.set_lock(visit.services, visit.viewer, file_id, locked=locked)
+    return visit.go(f"/files/{file_id}", "Locked." if locked else "Unlocked.")
+
+
+@router.post("/{file_id}/delete")
+async def delete(visit: Visit, file_id: Id) -> Response:
+    item = await files.delete(visit.services, visit.viewer, file_id, visit.number("version"))
+    return visit.go(_folder_address(paths.folder_of(item.title)), "Deleted. It's gone from my memory.")
+
+
+async def _folder_page(
+    visit: Visitor, path: str, words: str = "", skip: int = 0, refusals: list[BobError] | None = None, done: str = ""
+) -> Response:
+    services, viewer = visit.services, visit.viewer
+    folder = await files.folder(services, viewer, path, skip, FILES_A_PAGE)
+    channels = await overseeing.channels(services, viewer)
+    return await visit.page(
+        "files.html",
+        status_of(refusals[0]) if refusals else 200,
+        folder=folder,
+        words=words,
+        hits=await files.search(services, viewer, words) if words else [],
+        following=skip + FILES_A_PAGE if folder.total > skip + FILES_A_PAGE and not words else None,
+        is_on=await files.are_switched_on(services),
+        channels=channels,
+        places=_places(viewer, channels),
+        chosen=visit.text("place"),
+        endings=",".join(formats.NAMES),
+        refusals=refusals or [],
+        done=done,
+        folder_address=_folder_address,
+    )
+
+
+async def _file_page(
+    visit: Visitor, file_id: int, skip: int = 0, page: int = 0, refusal: BobError | None = None
+) -> Response:
+    item, pieces, total = await files.preview(visit.services, visit.viewer, file_id, skip, PASSAGES_A_PAGE, page)
+    channels = await overseeing.channels(visit.services, visit.viewer)
+    return await visit.page(
+        "file.html",
+        status_of(refusal) if refusal else 200,
+        file=item,
+        pages=[(number, [one.text for one in group]) for number, group in groupby(pieces, lambda one: one.page)],
+        following=skip + PASSAGES_A_PAGE if total > skip + PASSAGES_A_PAGE else None,
+        has_pages=formats.suffix_of(item.title) == ".pdf",
+        from_page=page,
+        typed_name=visit.text("name") if refusal else paths.name_of(item.title),
+        typed_folder=visit.text("folder") if refusal else paths.folder_of(item.title),
+        channels=channels,
+        places=_places(visit.viewer, channels),
+        chosen=visit.text("place") or _place_of(item),
+        refusal=refusal,
+        folder_address=_folder_address,
+    )
+
+
+def _uploaded(outcomes: list[str]) -> str:
+    phrases = {"created": "Saved {}.", "replaced": "Replaced {} with a new version.", "reinforced": "Already had {}."}
+    return " ".join(
+        phrase.format(counted(outcomes.count(name), "file")) for name, phrase in phrases.items() if name in outcomes
+    )
+
+
+def _folder_address(folder: str) -> str:
+    return f"/files?{urlencode({'folder': folder})}" if folder else "/files"

@@ -1,0 +1,60 @@
+"""From a file's bytes to its passages, in a process of its own, so that no file can stall or crash Bob."""
+
+import asyncio
+import json
+import os
+import sys
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
+from bob.errors import HoldsSecret
+from bob.memory.extraction import formats
+from bob.memory.extraction.pieces import Extracted, Piece
+
+SECONDS = 120
+MEMORY_BYTES = 1024 * 2**20
+AT_ONCE = 2
+
+_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+async def extract(name: str, content: bytes, *, mask_secrets: bool = False) -> Extracted:
+    """Raises `InvalidInput` with the reason, or `HoldsSecret` unless secrets are to be masked."""
+    suffix = formats.check(name, len(content))
+    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE)):
+        try:
+            output = await _run(content, suffix, str(SECONDS), str(MEMORY_BYTES), "mask" if mask_secrets else "refuse")
+        except TimeoutError:
+            raise formats.refusal(name, f"reading it took over {SECONDS} seconds. Split it into parts") from None
+    if output is None:
+        raise formats.refusal(name, "reading it takes more memory than I allow. Split it into parts")
+    answer = await asyncio.to_thread(json.loads, output)
+    if "problem" in answer:
+        raise formats.refusal(name, answer["problem"])
+    if "secret" in answer:
+        raise HoldsSecret(f"“{name}” seems to hold {answer['secret']}, so I didn't save it. Take that out and retry.")
+    return Extracted([Piece(*piece) for piece in answer["pieces"]], answer["pages"])
+
+
+async def _run(content: bytes, *arguments: str) -> bytes | None:
+    """None if the process died."""
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", f"{__name__}.child", *arguments),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        # The libraries' warnings quote the file.
+        stderr=asyncio.subprocess.DEVNULL,
+        # Code that parses strangers' files has no need of Bob's tokens.
+        env={name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "SYSTEMROOT"))},
+    )
+    try:
+        async with asyncio.timeout(SECONDS):
+            output, _ = await process.communicate(content)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
+    return output if process.returncode == 0 else None
+
+
+__all__ = ["Extracted", "Piece", "extract"]

@@ -1,0 +1,127 @@
+"""One reader a format. Only the child process imports this, and each reader imports its own library."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from bob.errors import InvalidInput
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_DELIMITERS = ",;\t|"
+_EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*\r?\n', re.IGNORECASE)
+_SAMPLE_ROWS = 200
+_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_WORD_REPEATS = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", f"{_WORD}moveFrom")
+_WORD_MARGINS = ("/header", "/footer", "/footnotes", "/endnotes", "/comments")
+_ENCRYPTED = "it is encrypted. Save a copy without the password"
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[list[str]]
+
+
+Part = Prose | Table
+
+
+def text(content: bytes) -> Iterator[Part]:
+    yield Prose(_decoded(content))
+
+
+def spreadsheet(content: bytes) -> Iterator[Part]:
+    source = _decoded(content)
+    csv.field_size_limit(len(source) + 1)
+    hint = _EXCEL_HINT.match(source)
+    source = source[hint.end() :] if hint else source
+    delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda one: _regularity(source, one))
+    yield Table(list(_rows(source, delimiter)))
+
+
+def pdf(content: bytes) -> Iterator[Part]:
+    from pypdf import PdfReader
+
+    reader = PdfReader(io.BytesIO(content))
+    # A file that only forbids printing or copying opens with the empty password.
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise InvalidInput(_ENCRYPTED)
+    for number, page in enumerate(reader.pages, 1):
+        yield Prose(page.extract_text(), number)
+
+
+def word(content: bytes) -> Iterator[Part]:
+    import docx
+    from docx.oxml.parser import parse_xml
+
+    if content.startswith(_OLE_SIGNATURE):
+        raise InvalidInput("it is encrypted, or in Word's old format. Save a copy as .docx, without a password")
+    document = docx.Document(io.BytesIO(content))
+    margins = [rel.target_part for rel in document.part.rels.values() if rel.reltype.endswith(_WORD_MARGINS)]
+    for root in (document.element.body, *(parse_xml(part.blob) for part in margins)):
+        yield from _word_parts(root)
+
+
+READERS: dict[str, Callable[[bytes], Iterator[Part]]] = {
+    "Text": text,
+    "Markdown": text,
+    "CSV": spreadsheet,
+    "PDF": pdf,
+    "Word": word,
+}
+
+
+def _decoded(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    if match is None or "\0" in str(match):
+        raise InvalidInput("it is not text, or not in an encoding that I know. Save it as UTF-8")
+    return str(match)
+
+
+def _rows(source: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(source, newline=None), delimiter=delimiter, skipinitialspace=True)
+
+
+def _regularity(source: str, delimiter: str) -> tuple[int, int]:
+    """How many rows this delimiter splits alike, and into how many cells. `csv.Sniffer` fails on a title row."""
+    widths = Counter(len(row) for row in islice(_rows(source[:200_000], delimiter), _SAMPLE_ROWS) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _word_parts(root: Any) -> Iterator[Part]:
+    """By the XML, as python-docx's own paragraphs leave out tracked insertions, content controls and text boxes."""
+    for repeat in list(root.iter(*_WORD_REPEATS)):
+        repeat.clear()
+    paragraphs: list[str] = []
+    for block in _outermost(root, "p", "tbl"):
+        if block.tag == f"{_WORD}p":
+            paragraphs.append(_word_text(block))
+        else:
+            yield Prose("\n\n".join(paragraphs))
+            yield Table([[_word_text(cell) for cell in _outermost(row, "tc")] for row in _outermost(block, "tr")])
+            paragraphs = []
+    yield Prose("\n\n".join(paragraphs))
+
+
+def _outermost(element: Any, *names: str) -> Iterator[Any]:
+    for child in element:
+        if str(child.tag).removeprefix(_WORD) in names:
+            yield child
+        else:
+            yield from _outermost(child, *names)
+
+
+def _word_text(element: Any) -> str:
+    return "".join(node.text if node.tag == f"{_WORD}r" else "\n" for node in element.iter(f"{_WORD}r", f"{_WORD}p"))

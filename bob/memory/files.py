@@ -1,0 +1,200 @@
+"""Files: an item whose title is the path, with its bytes and its passages. The item's own text only describes it."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import ColumnElement, delete, func, insert
+from sqlmodel import col, select
+
+from bob.db.engine import Session, in_batches
+from bob.db.tables.memory import Blob, Item, Passage, Use
+from bob.errors import Forgotten, NotAllowed, NotFound, Refused
+from bob.memory import editing, extraction, fences, paths, policy, reading, tombstones, writing
+from bob.memory.drafts import Draft
+from bob.memory.extraction import Extracted, Piece, formats
+from bob.memory.writing import Saved
+from bob.text import counted
+from bob.workspace import settings
+from bob.workspace.audience import Actor, Audience
+
+SWITCHED_OFF = "Files are switched off in this workspace. An admin can switch them on with /bob settings."
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that has been read and holds no secret. `prepare` makes one."""
+
+    path: str
+    content: bytes
+    digest: str
+    extracted: Extracted
+
+    @property
+    def description(self) -> str:
+        pages, blank = self.extracted.pages, self.extracted.pages_without_text
+        length = counted(pages, "page") + (f" ({blank:,} without text)" if blank else "") if pages else ""
+        kind = formats.NAMES[formats.suffix_of(self.path)]
+        return ", ".join(filter(None, [kind, length, formats.size_in_words(len(self.content))]))
+
+    def draft(self, scope: str) -> Draft:
+        return Draft(scope=scope, kind="file", title=self.path, text=self.description)
+
+
+async def prepare(path: str, content: bytes) -> Upload:
+    """The slow half of saving, for outside a transaction. Raises `InvalidInput` or `HoldsSecret` with the reason."""
+    path = paths.checked(path)
+    extracted = await extraction.extract(paths.name_of(path), content)
+    digest = await asyncio.to_thread(hashlib.sha256, content)
+    return Upload(path, content, f"file:{digest.hexdigest()[:32]}", extracted)
+
+
+async def check_switched_on(session: Session) -> None:
+    if not (await settings.load(session)).files:
+        raise NotAllowed(SWITCHED_OFF)
+
+
+async def check_may_save(session: Session, actor: Actor, scope: str) -> None:
+    """Worth asking before a file is fetched and read. `save` asks again."""
+    await check_switched_on(session)
+    policy.check_may_write(actor, scope)
+    if actor.kind in ("agent", "curator"):
+        raise NotAllowed("Only people can add files. Upload it in Slack or the console.")
+
+
+async def save(session: Session, actor: Actor, upload: Upload, draft: Draft) -> Saved:
+    """`draft` is `upload.draft(scope)`, with whatever else is known of where the file came from.
+
+    The same path in the same scope gets a new version, and the old bytes go. What a job writes replaces nothing.
+    """
+    await check_may_save(session, actor, draft.scope)
+    await _check_not_forgotten(session, upload, draft)
+    new = writing.as_item(actor, draft)
+    if draft.job_id:
+        draft, old = replace(draft, title=await _free_path(session, new)), None
+    else:
+        old = await _at_path(session, new)
+    if old and old.digest == upload.digest:
+        return await writing.reinforce(session, actor, old, draft.said) if draft.said else Saved(old, "reinforced")
+    saved = await _supersede(session, actor, old, new, draft) if old else await writing.save(session, actor, draft)
+    await _fill(session, saved.item, upload)
+    return saved
+
+
+async def move(session: Session, actor: Actor, item: Item, *, path: str, scope: str, wider: bool) -> None:
+    path = paths.checked(path)
+    if formats.suffix_of(path) != formats.suffix_of(item.title):
+        raise Refused(f"A new name doesn't change a file's type. Keep the ending {formats.suffix_of(item.title)}.")
+    await editing.describe(session, actor, item, title=path, subject=item.subject, labels=item.labels)
+    await editing.move(session, actor, item, scope, wider=wider)
+    if await _at_path(session, item):
+        raise Refused(f"There is a file called “{path}” there already. Rename one of the two.")
+
+
+async def get(session: Session, audience: Audience, item_id: int) -> Item:
+    item = (await session.exec(reading.items(audience, kind="file").where(Item.id == item_id))).first()
+    if item is None:
+        raise NotFound("That file is gone, or is not one that you can see. Open /bob files for the current list.")
+    return item
+
+
+async def named(session: Session, audience: Audience, name: str, limit: int) -> list[Item]:
+    """The files whose path holds these letters, shortest path first."""
+    query = reading.items(audience, kind="file").where(col(Item.title).icontains(name, autoescape=True))
+    return list(await session.exec(query.order_by(func.length(Item.title), col(Item.id).desc()).limit(limit)))
+
+
+async def content(session: Session, audience: Audience, item_id: int) -> bytes:
+    item = await get(session, audience, item_id)
+    return (await session.exec(select(Blob.content).where(Blob.item_id == item.id))).one()
+
+
+async def passages(
+    session: Session, audience: Audience, item_id: int, offset: int, limit: int, *, from_page: int | None = None
+) -> tuple[list[Piece], int]:
+    """Some of them in the file's order, and how many there are from its start or from that page."""
+    item = await get(session, audience, item_id)
+    wanted = [col(Passage.item_id) == item.id]
+    if from_page:
+        wanted.append(func.coalesce(Passage.page, from_page) >= from_page)
+    total = (await session.exec(select(func.count()).select_from(Passage).where(*wanted))).one()
+    query = select(Passage.text, Passage.page).where(*wanted).order_by(col(Passage.id))
+    return [Piece(*row) for row in await session.exec(query.offset(offset).limit(limit))], total
+
+
+async def in_folder(
+    session: Session, audience: Audience, folder: str, offset: int, limit: int
+) -> tuple[Sequence[Item], int]:
+    """One page of the files directly in it, by name, and how many there are."""
+    rest = func.substr(Item.title, len(_prefix(folder)) + 1)
+    query = reading.items(audience, kind="file").where(_under(folder), ~rest.contains("/"))
+    total = (await session.exec(select(func.count()).select_from(query.subquery()))).one()
+    ordered = query.order_by(func.lower(Item.title), col(Item.id))
+    return (await session.exec(ordered.offset(offset).limit(limit))).all(), total
+
+
+async def folders(session: Session, audience: Audience, folder: str) -> dict[str, int]:
+    """The folders directly in it, each with how many files it holds that this audience may see."""
+    shown = reading.items(audience, kind="file").where(_under(folder)).subquery()
+    counts: dict[str, int] = {}
+    for path in await session.exec(select(shown.c.title)):
+        name, slash, _ = path.removeprefix(_prefix(folder)).partition("/")
+        if slash:
+            counts[name] = counts.get(name, 0) + 1
+    return dict(sorted(counts.items(), key=lambda entry: entry[0].casefold()))
+
+
+def _prefix(folder: str) -> str:
+    return folder and f"{folder}/"
+
+
+def _under(folder: str) -> ColumnElement[bool]:
+    # Not LIKE, which ignores case on SQLite alone.
+    return func.substr(Item.title, 1, len(_prefix(folder))) == _prefix(folder)
+
+
+async def _check_not_forgotten(session: Session, upload: Upload, draft: Draft) -> None:
+    """The gate sees only the item's own text, and a topic can be forgotten while a file on it is being read."""
+    await tombstones.check(session, draft.said)
+    saying = await fences.saying_of(session, draft)
+    pieces = upload.extracted.pieces
+    if saying.ts and await fences.stopped(session, [saying._replace(text=piece.text) for piece in pieces]):
+        raise Forgotten(tombstones.REFUSAL)
+
+
+async def _at_path(session: Session, item: Item) -> Item | None:
+    """Another file in this one's place. As with notes, nothing that outsiders see may depend on a staff-only one."""
+    same = {name: getattr(item, name) for name in ("scope", "teammate_id", "title")}
+    query = select(Item).filter_by(kind="file", status="active", **same).order_by(col(Item.staff_only).desc())
+    found = await session.exec(query)
+    return next((other for other in found if other is not item and other.staff_only <= item.staff_only), None)
+
+
+async def _free_path(session: Session, item: Item) -> str:
+    query = select(Item.title).where(Item.kind == "file", Item.scope == item.scope, _under(paths.folder_of(item.title)))
+    taken = set(await session.exec(query))
+    return next(
+        path for number in range(1, len(taken) + 2) if (path := paths.numbered(item.title, number)) not in taken
+    )
+
+
+async def _supersede(session: Session, actor: Actor, old: Item, new: Item, draft: Draft) -> Saved:
+    # A job tells by the text whether an item changed under it, so no two versions may have the same.
+    text = f"{draft.text}, version {old.version + 1}"
+    await editing.replace_text(session, actor, old, text, said=draft.said, at=draft.at, author_name=draft.author_name)
+    # Outsiders who were given the old bytes were not given these, and nothing that went into those went into these.
+    old.staff_only, old.origin, old.job_id = new.staff_only, new.origin, None
+    await session.exec(delete(Use).where(col(Use.derived_id) == old.id))
+    return Saved(old, "replaced")
+
+
+async def _fill(session: Session, item: Item, upload: Upload) -> None:
+    item.digest = upload.digest
+    await session.flush()
+    await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
+    await session.exec(delete(Blob).where(col(Blob.item_id) == item.id))
+    await session.exec(insert(Blob).values(item_id=item.id, path="", content=upload.content))
+    for batch in in_batches(upload.extracted.pieces):
+        rows = [{"item_id": item.id, "text": text, "page": page} for text, page in batch]
+        await (await session.connection()).execute(insert(Passage), rows)
