@@ -9,8 +9,9 @@ from sqlmodel import col, select
 from bob.db.engine import Session
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Channel, Person
-from bob.memory import tombstones, wording
+from bob.memory import fences, tombstones, wording
 from bob.ports import ChannelInfo, Message
+from bob.workspace import scopes
 
 UNANSWERED_FOR = timedelta(hours=3)
 # Long enough for Friday's question to be offered on Monday.
@@ -64,6 +65,9 @@ async def not_off_limits(session: Session, channel_id: str, found: Sequence[Mess
     )
     barred = {ts for _, ts in await tombstones.among(session, [(channel_id, ts) for ts in stamps])}
     barred.update(await session.exec(his))
+    shared = (scopes.WORKSPACE, scopes.channel(channel_id))
+    sayings = [fences.Saying([*shared, scopes.private(one.author_id)], one.ts, one.text) for one in found]
+    barred.update(stamps[position] for position in await fences.stopped(session, sayings))
     return [question for question in found if question.ts not in barred]
 
 

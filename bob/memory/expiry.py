@@ -47,12 +47,17 @@ async def drop_jobs(session: Session, started_by: datetime) -> bool:
 
 
 async def drop_conversations(session: Session, ended_by: datetime) -> bool:
-    """Only spells of a DM that left nothing behind. A thread can go on, and its row says what must not teach again."""
-    spent = select(Conversation.id).where(
-        Conversation.thread == "",
-        Conversation.last_ts <= ts_of(ended_by),
-        Conversation.learned_ts >= Conversation.last_ts,
+    """Only those that left nothing behind. A thread can go on, and its row says what must not teach again."""
+    is_spell_of_a_dm = and_(
+        col(Conversation.thread) == "",
+        col(Conversation.learned_ts) >= Conversation.last_ts,
         col(Conversation.barrier).is_(None),
+    )
+    # A scheduled run or an accepted offer has its work's key where a thread has a timestamp.
+    was_never_typed = col(Conversation.thread).contains(":")
+    spent = select(Conversation.id).where(
+        is_spell_of_a_dm | was_never_typed,
+        Conversation.last_ts <= ts_of(ended_by),
         ~exists().where(col(Job.conversation_id) == Conversation.id),
         ~exists().where(col(Source.conversation_id) == Conversation.id),
     )

@@ -2,6 +2,7 @@
 
 from bob.db.tables.looking import Unasked
 from bob.db.tables.workspace import Mode
+from bob.learning import eligibility
 from bob.lookaround import questions
 from bob.services import Services
 from bob.text import counted
@@ -71,8 +72,7 @@ def _listening(viewer: Viewer, chosen: Settings) -> str:
     if room is None or room.is_dm:
         where = "the public channels that I am in" if chosen.listening == "all" else "some public channels"
         return f"I listen for lasting facts in {where}, and never in DMs or private channels."
-    is_chosen = chosen.listening == "all" or room.id in chosen.listening_channels
-    if is_chosen and room.channel.kind == "public" and not room.channel.is_external:
+    if eligibility.listens_in(room, chosen):
         return "I listen here: I pick out lasting facts from members' quiet threads, without a mention."
     return "I don't listen here: I learn only in conversations with me."
 

@@ -1,5 +1,5 @@
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -11,7 +11,6 @@ from bob.db.tables.workspace import Usage
 from bob.lookaround import rounds
 from bob.memory import tombstones
 from bob.ports import Place
-from tests.support.calendar import skip_to_monday
 
 QUESTION = "Where do I send Quokkaworks receipts?"
 
@@ -22,8 +21,8 @@ def is_weighing(request):
 
 @pytest.fixture
 async def office(empty_office):
-    """It is Monday at 6:00 for Mei."""
-    skip_to_monday(6)
+    """It is Monday at 6:00 for Mei, who lives in UTC."""
+    clock.advance(datetime(2027, 1, 11, 6, tzinfo=UTC) - clock.now())
     empty_office.model.answer = lambda request: '{"can_help": true}' if is_weighing(request) else "Send them to Raj."
     await empty_office.start()
     return empty_office
@@ -116,7 +115,9 @@ async def test_an_offer_waits_for_working_hours_and_the_end_of_do_not_disturb(of
     assert len(offers(office, office.raj)) == 1
 
 
-@pytest.mark.parametrize("change", ["left", "answered", "deleted", "switched off", "never", "made a guest"])
+@pytest.mark.parametrize(
+    "change", ["left", "answered", "deleted", "forgotten", "switched off", "never", "made a guest"]
+)
 async def test_an_offer_that_waited_is_dropped_when_its_reason_is_gone(office, change):
     question = await office.say(office.raj, office.leads, QUESTION)
     await look(office)
@@ -128,6 +129,10 @@ async def test_an_offer_that_waited_is_dropped_when_its_reason_is_gone(office, c
             await office.say(office.mei, office.leads, "To me.", question)
         case "deleted":
             await office.slack.delete(question)
+        case "forgotten":
+            await office.command(office.raj, office.leads, "remember Quokkaworks is a client")
+            preview = await office.command(office.raj, office.leads, "forget Quokkaworks")
+            await office.click(office.raj, preview, next(b for b in preview.buttons if b.startswith("Forget")))
         case "switched off":
             await office.configure(look_around=False)
         case "never":

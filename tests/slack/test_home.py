@@ -1,5 +1,5 @@
 from bob.slack.visit import COMMANDS
-from tests.support.model_server import extraction
+from tests.support.model_server import ToolCall, extraction, in_turn
 
 
 async def home(office, person):
@@ -39,3 +39,13 @@ async def test_home_counts_what_waits_for_review_and_names_the_mode(office):
     assert "read-only mode" in view.visible_text
     await office.click(office.raj, view, "Look through them")
     assert "brand guidelines" in office.slack.modal(office.raj).visible_text
+
+
+async def test_home_lists_a_persons_own_schedules_and_not_their_colleagues(office):
+    weekly = ToolCall("create_schedule", {"kind": "reminder", "text": "Water the <!here> plants", "cron": "0 9 * * 1"})
+    office.model.answer = in_turn(weekly, "Done.")
+    await office.click(office.raj, await office.ask(office.raj, office.general, "set up the plant rota"), "Approve")
+    view = await home(office, office.raj)
+    assert "Water the <!here> plants" in view.visible_text
+    assert not view.pings
+    assert "plants" not in (await home(office, office.mei)).visible_text
