@@ -104,12 +104,16 @@ class Evidence:
     def _people(self) -> Features:
         found = self.found
         named = found.holds[self.question.people]
-        wrote = named & AS_AUTHOR != 0
-        involves = wrote | (named & (EXACTLY | AS_ADDRESSEE) == EXACTLY)
+        wrote = (named & AS_AUTHOR != 0).astype(np.float32)
+        is_about = named & (EXACTLY | AS_ADDRESSEE) == EXACTLY
+        if not (found.is_in_order or "said" in self.question.wants):
+            # A note says whom it is about. That Ana taught it does not make it about Ana.
+            wrote *= np.maximum(np.maximum(is_about, self._traits[Trait.FIRST_PERSON]), 0.2)
+        involves = np.maximum(wrote, is_about)
         return {
-            "by someone named": wrote.any(axis=0).astype(np.float32),
-            "by or about someone named": involves.any(axis=0).astype(np.float32),
-            "by or about the first named": involves[:1].any(axis=0).astype(np.float32),
+            "by someone named": wrote.max(axis=0, initial=0),
+            "by or about someone named": involves.max(axis=0, initial=0),
+            "by or about the first named": involves[:1].max(axis=0, initial=0),
             "from a channel named": np.sqrt(found.weights @ (found.holds & AS_CHANNEL != 0)),
         }
 

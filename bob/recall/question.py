@@ -20,6 +20,7 @@ _WANTS = {
     "figure": re.compile(r"\b(?:how (?:much|many|old)|wie viel|combien|cu[aá]nto)"),
     "name": re.compile(r"\b(?:who|where|which|names?|called)\b"),
     "latest": re.compile(r"\b(?:now|current(?:ly)?|latest|newest|still|remain(?:s|ing)?|these days|aktuell\w*)\b"),
+    "said": re.compile(r"\b(?:says?|said|tell|told|mention\w*|taught|teach|wrote|write|according)\b"),
     "past": re.compile(r"\b(?:did|was|were|had|has \w+ \w+(?:ed|en)|originally|first|used to)\b"),
 }
 _LEANS_ON_THREAD = re.compile(

@@ -16,7 +16,7 @@ from bob.config import Config
 from bob.db.engine import Database
 from bob.db.tables.memory import Item, Kind
 from bob.errors import StorageError
-from bob.memory import feed, reading
+from bob.memory import feed
 from bob.recall.embedder import Embedder
 from bob.recall.excerpt import excerpt
 from bob.recall.index import Index
@@ -133,12 +133,12 @@ class Search:
         async with self._db.read() as session:
             for _ in range(_RANKINGS):
                 best = _best(ranked, limit)
-                items = {item.id: item for item in await reading.read(session, audience, [r.item_id for r in best])}
+                items = await feed.visible_items(session, audience, [row.item_id for row in best])
                 if all(row.item_id in items for row in best):
                     break
                 # Only the gate knows what a stored reply was made from. What it hides must not take others' places.
                 ids = [row.item_id for row in ranked]
-                hidden = [*set(ids) - {item.id for item in await reading.read(session, audience, ids)}]
+                hidden = [*set(ids) - (await feed.visible_items(session, audience, ids)).keys()]
                 shelves, ranked = await asyncio.to_thread(_rank_without, hidden, question, shelves, query)
             found = [(row, items[row.item_id]) for row in best if row.item_id in items]
             parts = [row.passage_id for row, item in found if not _is_whole(row, item)]

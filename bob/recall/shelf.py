@@ -152,6 +152,10 @@ class Shelf:
         newness[np.lexsort((self.facts["item"], self.facts["at"]))] = np.linspace(0, 1, len(self))
         return newness
 
+    @cached_property
+    def half_days(self) -> NDArray[np.int32]:
+        return (self.facts["at"] // 43200).astype(np.int32)
+
     def _vectors_of_width(self, width: int) -> NDArray[np.int8]:
         return self.vectors if self.vectors.shape[1] == width else np.zeros((len(self), width), np.int8)
 

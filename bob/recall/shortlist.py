@@ -63,17 +63,22 @@ class _Pool:
         self.is_in_order = shelves[0].label.kind == "message"
 
     def whole(self, name: str) -> NDArray[Any]:
-        return np.concatenate([getattr(shelf, name) for shelf in self.shelves])
+        return _joined([getattr(shelf, name) for shelf in self.shelves])
 
     def split(self, rows: Ints) -> list[tuple[Shelf, Ints]]:
         """The rows must be sorted."""
+        if len(self.shelves) == 1:
+            return [(self.shelves[0], rows)]
         cuts = rows.searchsorted(self.starts).tolist()
         spans = zip(self.shelves, self.starts, cuts, cuts[1:], strict=False)
         return [(shelf, rows[first:end] - start) for shelf, start, first, end in spans if end > first]
 
     def take(self, name: str, rows: Ints) -> NDArray[Any]:
-        parts: list[NDArray[Any]] = [getattr(shelf, name)[its_rows] for shelf, its_rows in self.split(rows)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return _joined([getattr(shelf, name).take(its_rows) for shelf, its_rows in self.split(rows)])
+
+
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _worth(bits: int, loosely: float) -> float:
@@ -85,7 +90,7 @@ def _worth(bits: int, loosely: float) -> float:
 
 
 # "Maple" should find "Maplemark" far more readily if nothing says "Maple".
-_WORTH = {exact: np.array([_worth(bits, 0.3 if exact else 0.8) for bits in range(32)], np.float32) for exact in (0, 1)}
+_WORTH = np.array([[_worth(bits, loosely) for bits in range(32)] for loosely in (0.8, 0.3)], np.float32)
 
 
 def shortlist(question: Question, shelves: Sequence[Shelf], at_least: int) -> Shortlist:
@@ -100,40 +105,46 @@ def shortlist(question: Question, shelves: Sequence[Shelf], at_least: int) -> Sh
 
     keywords = np.zeros(pool.size, np.float32)
     for row, found, is_exact, weight in zip(holds, holders, exact, weights, strict=True):
-        if found and weight:
-            rows = np.concatenate([its_rows for _, its_rows in found])
-            keywords[rows] += (weight * _WORTH[is_exact])[row[rows]]
+        if sum(len(rows) for _, rows in found) > pool.size / 8:
+            keywords += (weight * _WORTH[is_exact]).take(row)
+        elif found:
+            rows = _joined([its_rows for _, its_rows in found])
+            keywords[rows] += (weight * _WORTH[is_exact]).take(row[rows])
     cosines, is_embedded = _cosines(question, pool, keywords)
     rough = keywords + 1.5 * cosines + 0.08 * pool.whole("newness")
     for term, row in zip(question.terms, holds, strict=True):
         if term.is_person:
-            rough += np.float32(0.05) * (row & AS_AUTHOR)
+            rough += np.multiply(row & AS_AUTHOR, 0.05, dtype=np.float32)
     if question.periods:
-        during, near = timeliness(question, np.concatenate([shelf.facts["at"] for shelf in shelves]))
-        rough += 0.4 * during + 0.25 * near
+        # Worked out once a half day, not once a passage.
+        half_days = pool.whole("half_days")
+        first = half_days.min()
+        during, near = timeliness(question, (np.arange(first, half_days.max() + 1) + 0.5) * _DAY / 2)
+        rough += (0.4 * during + 0.3 * near).take(half_days - first)
 
     sizes = Counter[str]()
     for shelf in shelves:
         sizes[shelf.label.scope] += len(shelf)
+    numbers = {scope: number for number, scope in enumerate(sizes)}
     scope_sizes = np.array([sizes[shelf.label.scope] for shelf in shelves])
     rows = _pick(pool, rough, scope_sizes, max(_BEST, 2 * at_least))
     layout, shelf_numbers = pool.take("layout", rows), pool.starts.searchsorted(rows, "right") - 1
-    matches = [_WORTH[is_exact][row] for row, is_exact in zip(holds[:, rows], exact, strict=True)]
+    holds = holds[:, rows]
     return Shortlist(
         facts=pool.take("facts", rows),
         signs=pool.take("signs", rows),
         vectors=_unit_vectors(pool, rows),
-        holds=holds[:, rows],
-        matches=np.array(matches, np.float32).reshape(-1, len(rows)),
+        holds=holds,
+        matches=_WORTH[np.array(exact, np.intp)[:, None], holds],
         rarity=rarity,
         weights=weights,
         cosines=cosines[rows],
         is_embedded=is_embedded[rows],
         around=_around(rows, layout) if pool.is_in_order else {},
-        sittings=np.unique(pool.starts[shelf_numbers] + layout["sitting"], return_inverse=True)[1],
+        sittings=_renumbered(pool.starts[shelf_numbers] + layout["sitting"]),
         turns=layout["turn"],
         is_in_order=pool.is_in_order,
-        scopes=np.unique(np.array([shelf.label.scope for shelf in shelves])[shelf_numbers], return_inverse=True)[1],
+        scopes=_renumbered(np.array([numbers[shelf.label.scope] for shelf in shelves])[shelf_numbers]),
         scope_sizes=scope_sizes[shelf_numbers],
         spread=1 - question.baseline,
         searched=pool.size,
@@ -199,7 +210,7 @@ def _cosines(question: Question, pool: _Pool, keywords: Floats) -> tuple[Floats,
         return 0.05 + 0.5 * keywords, np.zeros(pool.size, bool)
     is_embedded = pool.whole("scales") > 0
     vector = meaning.small(question.vector)
-    cosines = np.concatenate([shelf.cosines(vector) for shelf in pool.shelves])
+    cosines = _joined([shelf.cosines(vector) for shelf in pool.shelves])
     cosines *= 1 / (max(float(np.linalg.norm(vector)), 1) * (1 - question.baseline))
     cosines -= question.baseline / (1 - question.baseline)
     return (cosines if is_embedded.all() else np.where(is_embedded, cosines, 0.05 + 0.5 * keywords)), is_embedded
@@ -207,8 +218,10 @@ def _cosines(question: Question, pool: _Pool, keywords: Floats) -> tuple[Floats,
 
 def _top(scores: Floats, count: int) -> Ints:
     """Best first."""
-    rows = np.arange(len(scores)) if len(scores) <= count else np.argpartition(scores, -count)[-count:]
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    # The best of a sample set a floor that spares sorting most of a large scope.
+    sample = scores[:: max(len(scores) // (64 * count), 1)]
+    rows = np.flatnonzero(scores >= (np.partition(sample, -count)[-count] if len(sample) > count else -np.inf))
+    return rows[np.argsort(-scores[rows])[:count]]
 
 
 def _pick(pool: _Pool, rough: Floats, scope_sizes: Ints, count: int) -> Ints:
@@ -229,7 +242,12 @@ def _pick(pool: _Pool, rough: Floats, scope_sizes: Ints, count: int) -> Ints:
             for _ in range(2):
                 rows = np.sort(rows + pool.take("layout", rows)[side])
                 picked.append(rows)
-    return np.unique(np.concatenate(picked))
+    return np.array(sorted(set(np.concatenate(picked).tolist())))
+
+
+def _renumbered(groups: Ints) -> Ints:
+    """From zero, without gaps."""
+    return np.array(sorted(set(groups.tolist()))).searchsorted(groups)
 
 
 def _around(rows: Ints, layout: NDArray[np.void]) -> dict[int, Ints]:
@@ -247,4 +265,4 @@ def _unit_vectors(pool: _Pool, rows: Ints) -> Floats:
     parts = [(shelf.vectors[its_rows], shelf.scales[its_rows]) for shelf, its_rows in pool.split(rows)]
     width = max(vectors.shape[1] for vectors, _ in parts)
     blocks = [v * s[:, None] if v.shape[1] == width else np.zeros((len(v), width), np.float32) for v, s in parts]
-    return np.concatenate(blocks)
+    return _joined(blocks)

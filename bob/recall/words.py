@@ -94,11 +94,12 @@ def stem(word: str) -> str:
 
 def key(term: str) -> int:
     """A 63-bit hash in which terms with the same first four, five or six letters sit side by side."""
-    head, fifth, sixth, rest = (crc32(part.encode()) for part in (term[:4], term[4:5], term[5:6], term[6:]))
+    head, fifth, sixth, rest = map(crc32, map(str.encode, (term[:4], term[4:5], term[5:6], term[6:])))
     return (head >> 5) << 36 | (fifth & 0xFF) << 28 | (sixth & 0xFF) << 20 | rest & 0xFFFFF
 
 
 def keys_that_start_with(term: str) -> tuple[int, int]:
     """The first and last key of the terms that begin like this one, which must have four letters or more."""
     free = (1 << {4: 36, 5: 28}.get(len(term), 20)) - 1
-    return key(term) & ~free, key(term) | free
+    last = key(term) | free
+    return last - free, last
