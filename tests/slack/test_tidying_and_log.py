@@ -58,7 +58,8 @@ async def test_the_log_is_paged_filtered_and_searched_within_the_viewers_reach(o
 
     first = await learning_log.page(office.services, raj, limit=4)
     second = await learning_log.page(office.services, raj, before=first.before, limit=4)
-    assert [one.change.id for one in first.entries + second.entries] == [8, 7, 6, 5, 4, 3, 2]
+    listed = [one.item.text if one.item else one.change.reason for one in first.entries + second.entries]
+    assert listed == [*(f"Crate {n} is blue." for n in (4, 3, 2, 1, 0)), "nothing to learn", "Lunch is at noon."]
     assert second.before is None
     assert len(await found(raj, outcome="ignored")) == len(await found(raj, words="nothing to learn")) == 1
     assert await found(mei, outcome="ignored") == await found(raj, words="Fernway") == []
