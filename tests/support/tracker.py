@@ -3,6 +3,7 @@
 import asyncio
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
 
 def build(filed, hanging=None):
@@ -27,7 +28,7 @@ def build(filed, hanging=None):
         """Fails the first time."""
         tries.append(word)
         if len(tries) == 1:
-            raise ValueError("Not now.")
+            raise ToolError("Not now.")
         return "Fine."
 
     @server.tool()
