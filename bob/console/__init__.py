@@ -1,0 +1,1 @@
+"""The console: the memory in a browser. docs/console.md says how to add a page."""

@@ -1,0 +1,1 @@
+"""One module a page. Adding a module here adds the page."""

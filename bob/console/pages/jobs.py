@@ -1,0 +1,48 @@
+"""What Bob was asked to do, and how he went about it."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from bob.console.navigation import Entry
+from bob.console.visit import Before, Id, Visit
+from bob.operations import audit, overseeing, receipts
+from bob.ports import Place
+
+ENTRY = Entry("Jobs", "/jobs", 40, "M13 3L5 13.5h6L10 21l9-11h-6.5z")
+PAGE_LENGTH = 30
+
+router = APIRouter(prefix="/jobs")
+
+
+@router.get("")
+async def jobs(visit: Visit, whose: Literal["", "mine"] = "", before: Before = None) -> Response:
+    services, viewer = visit.services, visit.viewer
+    found = await audit.jobs(services, viewer, before, PAGE_LENGTH + 1, only_own=bool(whose))
+    return await visit.page(
+        "jobs.html",
+        jobs=found[:PAGE_LENGTH],
+        following=found[PAGE_LENGTH - 1].id if len(found) > PAGE_LENGTH else None,
+        names=await audit.names(services, {job.person_id for job in found}),
+        given=await audit.given_counts(services, viewer, [job.id for job in found]),
+        channels=await overseeing.channels(services, viewer),
+        whose=whose,
+    )
+
+
+@router.get("/{job_id}")
+async def story(visit: Visit, job_id: Id) -> Response:
+    services, viewer = visit.services, visit.viewer
+    receipt = await receipts.receipt(services, viewer, job_id)
+    job = receipt.job
+    place = Place(job.channel_id, job.thread)
+    return await visit.page(
+        "job.html",
+        job=job,
+        receipt=receipt,
+        learned=await receipts.learned(services, viewer, job.conversation_id),
+        names=await audit.names(services, [job.person_id]),
+        channels=await overseeing.channels(services, viewer),
+        question=services.slack.permalink(place, job.ts),
+        reply=job.reply_ts and services.slack.permalink(place, job.reply_ts),
+    )

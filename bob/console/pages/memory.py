@@ -1,0 +1,79 @@
+"""The list of notes."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from bob.console import rendering
+from bob.console.navigation import Entry
+from bob.console.visit import Before, Visit, Words, number
+from bob.db.tables.memory import Category, Item
+from bob.errors import InvalidInput
+from bob.memory.browsing import Filter, Position
+from bob.operations import browsing
+from bob.operations.browsing import Wanted
+from bob.text import shortened
+
+ENTRY = Entry("Memory", "/memory", 10, "M5 4h11a3 3 0 0 1 3 3v13H8a3 3 0 0 1-3-3zM5 17a3 3 0 0 1 3-3h11M9 8.5h6")
+PAGE_LENGTH = 30
+SUGGESTIONS = 6
+
+router = APIRouter()
+
+
+@router.get("/")
+async def home(visit: Visit) -> Response:
+    return visit.go("/memory")
+
+
+@router.get("/memory")
+async def memory(
+    visit: Visit,
+    q: Words = "",
+    scope: Words = "",
+    label: Words = "",
+    kind: Category | Literal["", "system"] = "",
+    sort: Literal["", "oldest"] = "",
+    teammate: Before = None,
+    after: Words = "",
+) -> Response:
+    category = None if kind == "" or kind == "system" else kind
+    which = Filter(category, " ".join(label.lower().split()), teammate, system=kind == "system")
+    wanted = Wanted(q.strip(), scope, which, sort == "oldest", _position(after))
+    listing = await browsing.listing(visit.services, visit.viewer, wanted, PAGE_LENGTH)
+    last = listing.rows[-1] if listing.has_more and not wanted.words else None
+    return await visit.page(
+        "memory.html",
+        listing=listing,
+        channels=listing.channels,
+        wanted=wanted,
+        kind=kind,
+        is_narrowed=bool(wanted.words or scope or which != Filter()),
+        following=last and f"{last.at.isoformat()} {last.id}",
+    )
+
+
+@router.get("/memory/suggestions")
+async def suggestions(visit: Visit, q: Words = "") -> list[dict[str, object]]:
+    """What the editor offers after an `@`."""
+    listing = await browsing.listing(visit.services, visit.viewer, Wanted(q.strip()), SUGGESTIONS)
+    return [
+        {
+            "id": note.id,
+            "name": shortened(note.title or note.text, 80),
+            "place": rendering.place_name(note.scope, listing.channels),
+        }
+        for note in listing.rows
+        if isinstance(note, Item) and visit.viewer.here.has_grant_for(note)
+    ]
+
+
+def _position(typed: str) -> Position | None:
+    if not typed:
+        return None
+    moment, _, id_ = typed.rpartition(" ")
+    try:
+        return datetime.fromisoformat(moment).astimezone(UTC), number(id_)
+    except (ValueError, OverflowError):
+        raise InvalidInput("That is not a page of this list. Start again from Memory.") from None

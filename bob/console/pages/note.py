@@ -1,0 +1,201 @@
+"""One note: its editor, its history, and what can be done to it."""
+
+from typing import Annotated, cast
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+
+from bob.console import rendering
+from bob.console.visit import Id, Visit, Visitor, status_of, wants_json
+from bob.db.tables.memory import Category, Item
+from bob.db.tables.workspace import Channel
+from bob.errors import EditConflict, InvalidInput, NotFound, Refused
+from bob.memory import captions, drafts
+from bob.operations import authoring, browsing, notes, overseeing
+from bob.operations.authoring import Typed
+from bob.operations.overseeing import Covered
+from bob.workspace import scopes
+from bob.workspace.audience import Viewer
+
+CATEGORIES = ("fact", "preference", "lesson")
+VERSIONS_A_PAGE = 10
+
+router = APIRouter(prefix="/memory/notes")
+
+
+@router.get("/new")
+async def blank(visit: Visit) -> Response:
+    return await _new_page(visit, Typed())
+
+
+@router.post("/new")
+async def add(visit: Visit) -> Response:
+    typed, (scope, wider) = _typed(visit), _chosen_place(visit)
+    if (category := visit.text("category") or "fact") not in CATEGORIES:
+        raise InvalidInput("A note is a fact, a preference or a lesson. Choose one of those.")
+    try:
+        saved = await authoring.add(visit.services, visit.viewer, typed, scope, cast(Category, category), wider=wider)
+    except Refused as refusal:
+        return await _new_page(visit, typed, refusal)
+    said = "Saved" if saved.outcome == "created" else "I already have that"
+    return visit.go(_path(saved.item.id), f"{said}, {captions.audience_phrase(saved.item)}.")
+
+
+@router.get("/{note_id}")
+async def show(visit: Visit, note_id: Id) -> Response:
+    viewer = await overseeing.approach(visit.services, visit.viewer, note_id)
+    if isinstance(viewer, Covered):
+        channels = await overseeing.channels(visit.services, visit.viewer)
+        minutes = overseeing.REVEALED_FOR.seconds // 60
+        return await visit.page("note_covered.html", note=viewer, channels=channels, minutes=minutes)
+    return await _editor(visit, viewer, note_id)
+
+
+@router.post("/{note_id}")
+async def save(visit: Visit, note_id: Id) -> Response:
+    """Autosave asks for JSON. Without scripts, the same form is sent with its button."""
+    viewer, typed = await _viewer(visit, note_id), _typed(visit)
+    try:
+        opened = await authoring.save(
+            visit.services, viewer, note_id, typed, stamp=visit.text("stamp"), goes_on=bool(visit.text("goes_on"))
+        )
+    except NotFound:
+        raise
+    except Refused as refusal:
+        if not wants_json(visit.request):
+            return await _editor(visit, viewer, note_id, typed, refusal)
+        if not isinstance(refusal, EditConflict):
+            raise
+        theirs = await authoring.open_note(visit.services, viewer, note_id)
+        present = {"theirs": theirs.note.text, "stamp": theirs.stamp, "version": theirs.note.version}
+        return JSONResponse({"error": str(refusal), **present}, 409)
+    if wants_json(visit.request):
+        return JSONResponse({"stamp": opened.stamp, "version": opened.note.version})
+    return visit.go(_path(note_id), "Saved.")
+
+
+@router.get("/{note_id}/history")
+async def history(visit: Visit, note_id: Id, skip: Annotated[int, Query(ge=0, le=1000)] = 0) -> Response:
+    viewer = await _viewer(visit, note_id)
+    note = (await authoring.open_note(visit.services, viewer, note_id)).note
+    versions = await notes.history(visit.services, viewer, note_id)
+    with_earlier = list(zip(versions, [*versions[1:], None], strict=False))
+    return await visit.page(
+        "note_history.html",
+        note=note,
+        versions=with_earlier[skip : skip + VERSIONS_A_PAGE],
+        following=skip + VERSIONS_A_PAGE if len(versions) > skip + VERSIONS_A_PAGE else None,
+    )
+
+
+@router.post("/{note_id}/restore")
+async def restore(visit: Visit, note_id: Id) -> Response:
+    viewer = await _viewer(visit, note_id)
+    await notes.restore(visit.services, viewer, note_id, visit.number("number"), visit.number("version"))
+    return visit.go(_path(note_id), "Restored.")
+
+
+@router.post("/{note_id}/lock")
+async def lock(visit: Visit, note_id: Id) -> Response:
+    locked = bool(visit.text("locked"))
+    await notes.set_lock(visit.services, await _viewer(visit, note_id), note_id, locked=locked)
+    return visit.go(_path(note_id), "Locked. Nobody can change it until it is unlocked." if locked else "Unlocked.")
+
+
+@router.post("/{note_id}/scope")
+async def move(visit: Visit, note_id: Id) -> Response:
+    viewer, (scope, wider) = await _viewer(visit, note_id), _chosen_place(visit)
+    await notes.get(visit.services, viewer, note_id)
+    authoring.check_place(viewer, scope)
+    note = await notes.move(visit.services, viewer, note_id, scope, wider=wider)
+    return visit.go(_path(note_id), f"That note is now {captions.audience_phrase(note)}.")
+
+
+@router.post("/{note_id}/delete")
+async def delete(visit: Visit, note_id: Id) -> Response:
+    await notes.delete(visit.services, await _viewer(visit, note_id), note_id)
+    return visit.go("/memory", "Deleted. It's gone from my memory.")
+
+
+@router.post("/{note_id}/reveal")
+async def reveal(visit: Visit, note_id: Id) -> Response:
+    await overseeing.reveal(visit.services, visit.viewer, note_id)
+    return visit.go(_path(note_id))
+
+
+async def _viewer(visit: Visitor, note_id: int) -> Viewer:
+    """A covered note is as good as missing."""
+    viewer = await overseeing.approach(visit.services, visit.viewer, note_id)
+    return visit.viewer if isinstance(viewer, Covered) else viewer
+
+
+async def _new_page(visit: Visitor, typed: Typed, refusal: Refused | None = None) -> Response:
+    channels = await overseeing.channels(visit.services, visit.viewer)
+    return await visit.page(
+        "note_new.html",
+        status_of(refusal) if refusal else 200,
+        typed=typed,
+        links=await authoring.visible_notes(visit.services, visit.viewer, typed.links),
+        places=_places(visit.viewer, channels),
+        chosen=visit.text("place"),
+        categories=CATEGORIES,
+        category=visit.text("category"),
+        refusal=refusal,
+        longest=drafts.MAX_LENGTH["note"],
+    )
+
+
+async def _editor(
+    visit: Visitor, viewer: Viewer, note_id: int, typed: Typed | None = None, refusal: Refused | None = None
+) -> Response:
+    """After a refusal it shows what was typed, so that nothing is lost."""
+    opened = await authoring.open_note(visit.services, viewer, note_id)
+    note, channels = opened.note, await overseeing.channels(visit.services, viewer)
+    return await visit.page(
+        "note.html",
+        status_of(refusal) if refusal else 200,
+        note=note,
+        stamp=opened.stamp,
+        typed=typed or note,
+        links=await authoring.visible_notes(visit.services, viewer, typed.links) if typed else opened.links,
+        around=await authoring.surroundings(visit.services, viewer, note),
+        channels=channels,
+        places=_places(viewer, channels),
+        chosen=_place_of(note),
+        refusal=refusal,
+        is_conflict=isinstance(refusal, EditConflict),
+        longest=drafts.MAX_LENGTH["note"],
+    )
+
+
+def _typed(visit: Visitor) -> Typed:
+    labels = [label for label in visit.text("labels").split(",") if label.strip()]
+    return Typed(visit.text("text"), visit.text("title"), visit.text("subject"), labels, visit.numbers("link"))
+
+
+def _chosen_place(visit: Visitor) -> tuple[str, bool]:
+    scope, _, wider = visit.text("place").partition(" ")
+    return scopes.parse(scope), bool(wider)
+
+
+def _place_of(note: Item) -> str:
+    is_wider = note.in_channels or (scopes.kind_of(note.scope) == "channel" and not note.staff_only)
+    return f"{note.scope} wider" if is_wider else note.scope
+
+
+def _places(viewer: Viewer, channels: dict[str, Channel]) -> dict[str, str]:
+    places = {}
+    for scope in browsing.places_to_write(viewer, channels):
+        name = rendering.place_name(scope, channels)
+        match scopes.kind_of(scope):
+            case "private":
+                places |= {scope: "Just me", f"{scope} wider": "Just me, used in channels too"}
+            case "channel":
+                places |= {scope: f"{name}, staff only", f"{scope} wider": f"{name}, guests too"}
+            case _:
+                places[scope] = "Everyone in the workspace"
+    return places
+
+
+def _path(note_id: int) -> str:
+    return f"{router.prefix}/{note_id}"

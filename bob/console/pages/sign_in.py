@@ -1,0 +1,81 @@
+"""The ways in and out."""
+
+import secrets
+from datetime import timedelta
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from bob import web
+from bob.console import openid, rendering
+from bob.console.visit import SESSION_COOKIE, Visit, checked_form, csrf_token, door_of, read_cookie, set_cookie
+from bob.errors import NotAllowed, NotFound
+from bob.operations.signing_in import SESSION_LASTS
+
+# Ties a sign-in to the browser that began it, so that no other site can sign someone in under its own account.
+ARRIVAL_COOKIE = "bob_arrival"
+ARRIVAL_LASTS = timedelta(minutes=15)
+
+router = APIRouter()
+
+
+@router.get("/sign-in")
+async def sign_in(request: Request, erased: bool = False) -> Response:
+    with_slack = bool(door_of(request).services.config.slack_client_id)
+    return await rendering.html("sign_in.html", 200, {"with_slack": with_slack, "erased": erased})
+
+
+@router.get("/link/{secret}")
+async def greet(request: Request, secret: str) -> Response:
+    person = await door_of(request).link_owner(secret)
+    arrival = read_cookie(request, ARRIVAL_COOKIE) or secrets.token_hex(32)
+    response = await rendering.html("link.html", 200, {"name": person.name, "csrf": csrf_token(arrival)})
+    set_cookie(request, response, ARRIVAL_COOKIE, arrival, ARRIVAL_LASTS)
+    return response
+
+
+@router.post("/link/{secret}")
+async def enter(request: Request, secret: str) -> Response:
+    await checked_form(request, read_cookie(request, ARRIVAL_COOKIE))
+    return _signed_in(request, await door_of(request).enter_by_link(secret))
+
+
+@router.get("/sign-in/slack")
+async def go_to_slack(request: Request) -> Response:
+    arrival = secrets.token_hex(32)
+    url = await openid.authorization_url(door_of(request).services.config, _callback(request), arrival)
+    response = RedirectResponse(url, 303)
+    set_cookie(request, response, ARRIVAL_COOKIE, arrival, ARRIVAL_LASTS)
+    return response
+
+
+@router.get("/sign-in/slack/callback")
+async def back_from_slack(request: Request, code: str = "", state: str = "") -> Response:
+    door, callback, arrival = door_of(request), _callback(request), read_cookie(request, ARRIVAL_COOKIE)
+    if not (arrival and code and secrets.compare_digest(state.encode(), openid.state_of(arrival).encode())):
+        raise NotAllowed("That sign-in was cancelled, took too long or began in another browser. Start again.")
+    claims = await openid.verified_claims(door.services.config, callback, arrival, code)
+    team_id, person_id = (str(claims.get(f"https://slack.com/{name}")) for name in ("team_id", "user_id"))
+    return _signed_in(request, await door.enter_with_slack(team_id, person_id))
+
+
+@router.post("/sign-out")
+async def sign_out(visit: Visit) -> Response:
+    await door_of(visit.request).leave(visit.secret, everywhere=bool(visit.text("everywhere")))
+    response = visit.go("/sign-in")
+    set_cookie(visit.request, response, SESSION_COOKIE, "", timedelta())
+    return response
+
+
+def _signed_in(request: Request, secret: str) -> Response:
+    response = RedirectResponse("/memory", 303)
+    set_cookie(request, response, SESSION_COOKIE, secret, SESSION_LASTS)
+    set_cookie(request, response, ARRIVAL_COOKIE, "", timedelta())
+    return response
+
+
+def _callback(request: Request) -> str:
+    services = door_of(request).services
+    if not services.config.slack_client_id:
+        raise NotFound("Sign in with Slack is not set up here. Get a link with /bob console in Slack.")
+    return f"{web.server_of(services).url}/sign-in/slack/callback"

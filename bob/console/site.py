@@ -1,0 +1,97 @@
+"""Puts the pages together, and gives every response the same protections."""
+
+import logging
+from functools import cache
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bob.console import navigation, rendering
+from bob.console.visit import SignedOut, status_of, wants_json
+from bob.errors import BobError, InvalidInput, NotFound, SlackError, StorageError
+from bob.operations.signing_in import Door
+from bob.text import NOT_SAVED
+
+log = logging.getLogger(__name__)
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+_TITLES = {403: "You can't do that", 404: "Nothing here", 409: "Something changed", 503: "Bob needs a moment"}
+
+
+def site(door: Door) -> ASGIApp:
+    app = application()
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS)
+                # What was deleted must not live on in a browser's cache.
+                headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+            await send(message)
+
+        scope["state"] = {"door": door}
+        await app(scope, receive, protected)
+
+    return serve
+
+
+@cache
+def application() -> FastAPI:
+    """It holds nothing of one Bob's, so it is built once."""
+    app = FastAPI(openapi_url=None)
+    for page in navigation.pages():
+        app.include_router(page.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for kind in (BobError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(SignedOut, _to_sign_in)
+    app.add_exception_handler(Exception, _apologise)
+    return app
+
+
+async def _to_sign_in(request: Request, _: Exception) -> Response:
+    if wants_json(request):
+        return JSONResponse({"error": "You were signed out. Sign in again in another tab, then try again."}, 401)
+    return RedirectResponse("/sign-in", 303)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code in (404, 405):
+        error = NotFound("There is no such page. Check the address, or start from Memory.")
+    elif not isinstance(error, BobError):
+        error = InvalidInput("That address or form has a value that I don't understand. Reload the page and try again.")
+    message = str(error)
+    if isinstance(error, StorageError):
+        log.warning("%s", error)
+        message = NOT_SAVED
+    elif isinstance(error, SlackError):
+        message = f"{error} Try again in a minute."
+    return await _problem(request, message, status_of(error))
+
+
+async def _apologise(request: Request, _: Exception) -> Response:
+    return await _problem(request, "That went wrong on my side. Whoever runs me will find the cause in my log.", 500)
+
+
+async def _problem(request: Request, message: str, status: int) -> Response:
+    if wants_json(request):
+        return JSONResponse({"error": message}, status)
+    values = {"title": _TITLES.get(status, "That didn't work"), "message": message}
+    if visit := getattr(request.state, "visit", None):
+        response: Response = await visit.page("problem.html", status, **values)
+        return response
+    return await rendering.html("problem.html", status, values)

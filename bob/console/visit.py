@@ -1,0 +1,162 @@
+"""A request from someone who is signed in. A route that takes a `Visit` has its session and CSRF token checked."""
+
+import hashlib
+import hmac
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Any
+from urllib.parse import quote, unquote, urlencode
+
+from fastapi import Depends, Path, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData
+
+from bob.console import navigation, rendering
+from bob.errors import BobError, EditConflict, InvalidInput, Locked, NotAllowed, NotFound, Refused
+from bob.operations import browsing
+from bob.operations.signing_in import Door
+from bob.services import Services
+from bob.workspace.audience import Viewer
+
+SESSION_COOKIE = "bob_session"
+NOTICE_COOKIE = "bob_notice"
+MOST_FORM_BYTES = 1_000_000
+MOST_UPLOAD_BYTES = 25_000_000
+MOST_FIELDS = 5000
+LARGEST_ID = 10**15
+
+Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+Before = Annotated[int | None, Query(ge=0, le=LARGEST_ID)]
+Words = Annotated[str, Query(max_length=500, pattern=r"^[^\x00]*$")]
+
+_STATUSES = {NotFound: 404, NotAllowed: 403, EditConflict: 409, Locked: 409, Refused: 422, InvalidInput: 400}
+_STALE_FORM = "That form is out of date, so nothing changed. Reload the page and try again."
+
+
+class SignedOut(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Visitor:
+    request: Request
+    services: Services
+    viewer: Viewer
+    secret: str
+    form: FormData
+
+    async def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        notice = unquote(read_cookie(self.request, NOTICE_COOKIE))
+        common = {
+            "viewer": self.viewer,
+            "timezone": self.viewer.person.timezone,
+            "csrf": csrf_token(self.secret),
+            "entries": navigation.entries_for(self.viewer),
+            "path": self.request.url.path,
+            "address": self.address,
+            "notice": notice,
+        }
+        response = await rendering.html(template, status, common | values)
+        if notice:
+            set_cookie(self.request, response, NOTICE_COOKIE, "", timedelta())
+        return response
+
+    def go(self, path: str, notice: str = "") -> Response:
+        """`notice` travels in a cookie, so it is in Bob's words and never a person's."""
+        response = RedirectResponse(path, 303)
+        if notice:
+            set_cookie(self.request, response, NOTICE_COOKIE, quote(notice), timedelta(minutes=1))
+        return response
+
+    def address(self, **changes: object) -> str:
+        """This page's, with some of its query changed."""
+        query = {name: value for name, value in {**self.request.query_params, **changes}.items() if value}
+        return f"{self.request.url.path}?{urlencode(query)}".rstrip("?")
+
+    def text(self, name: str) -> str:
+        return next(iter(self.texts(name)), "")
+
+    def texts(self, name: str) -> list[str]:
+        return [value.replace("\x00", "") for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def number(self, name: str) -> int:
+        return number(self.text(name))
+
+    def numbers(self, name: str) -> list[int]:
+        return [number(value) for value in self.texts(name)]
+
+
+async def _visitor(request: Request) -> Visitor:
+    door = door_of(request)
+    secret = read_cookie(request, SESSION_COOKIE)
+    if not (secret and (person_id := await door.whose_session(secret))):
+        raise SignedOut
+    viewer = await browsing.viewer_of(door.services, person_id)
+    is_reading = request.method in ("GET", "HEAD")
+    form = FormData() if is_reading else await checked_form(request, secret, MOST_UPLOAD_BYTES)
+    request.state.visit = visitor = Visitor(request, door.services, viewer, secret, form)
+    return visitor
+
+
+Visit = Annotated[Visitor, Depends(_visitor)]
+
+
+def door_of(request: Request) -> Door:
+    door: Door = request.state.door
+    return door
+
+
+async def checked_form(request: Request, secret: str, most_upload_bytes: int = MOST_FORM_BYTES) -> FormData:
+    """Only a page that was served to the holder of this secret can have sent it."""
+    is_upload = request.headers.get("Content-Type", "").startswith("multipart/")
+    limit = most_upload_bytes if is_upload else MOST_FORM_BYTES
+    if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length", 0)) > limit:
+        raise InvalidInput(f"That is more than the {limit // 1_000_000} MB that a form can hold. Send less at once.")
+    form = await request.form(max_fields=MOST_FIELDS)
+    if not (secret and hmac.compare_digest(str(form.get("csrf", "")).encode(), csrf_token(secret).encode())):
+        raise NotAllowed(_STALE_FORM)
+    return form
+
+
+def csrf_token(secret: str) -> str:
+    return hmac.new(secret.encode(), b"csrf", hashlib.sha256).hexdigest()
+
+
+def number(typed: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,15}", typed):
+        raise InvalidInput(_STALE_FORM)
+    return int(typed)
+
+
+def status_of(error: BobError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+
+
+def wants_json(request: Request) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def read_cookie(request: Request, name: str) -> str:
+    return request.cookies.get(_cookie_name(request, name), "")
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str, lasts: timedelta) -> None:
+    # Lax, as people arrive by links from Slack. No GET changes anything.
+    response.set_cookie(
+        _cookie_name(request, name),
+        value,
+        max_age=int(lasts.total_seconds()),
+        httponly=True,
+        samesite="lax",
+        secure=_is_https(request),
+    )
+
+
+def _cookie_name(request: Request, name: str) -> str:
+    """With the prefix, a site on a neighbouring subdomain cannot plant the cookie."""
+    return f"__Host-{name}" if _is_https(request) else name
+
+
+def _is_https(request: Request) -> bool:
+    return request.url.scheme == "https" or (door_of(request).services.config.public_url or "").startswith("https:")

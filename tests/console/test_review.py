@@ -1,0 +1,52 @@
+import pytest
+
+from tests.console.client import contradict, field, path_of, teach
+from tests.console.table import for_all, for_its_owner, unique_text
+
+
+async def proposal(office):
+    return {"id": (await teach(office, office.raj, unique_text(), office.raj, status="proposed")).id}
+
+
+async def dispute(office):
+    earlier = await teach(office, office.raj, unique_text(), office.raj)
+    return {"earlier": earlier.id, "later": (await contradict(office, office.raj, unique_text(), earlier)).id}
+
+
+ROUTES = [
+    for_all("GET /review"),
+    for_its_owner("POST /review/proposals", 303, given=proposal, form={"verdict": "keep {id} 1"}),
+    for_its_owner("POST /review/disputes", 303, given=dispute, form={"holds": "{later}", "other": "{earlier}"}),
+]
+
+
+async def test_proposals_are_kept_and_discarded_in_bulk(office, sign_in):
+    made = [await teach(office, office.raj, f"Fact {name}.", status="proposed") for name in "abcd"]
+    seen, raj = [f"{one.id} 1" for one in made], await sign_in(office.raj)
+    assert "Tick some proposals first." in await raj.submit("/review/proposals", verdict="keep")
+    assert "Kept 2 proposals." in await raj.submit("/review/proposals", verdict="keep", proposal=seen[:2])
+    await raj.submit("/review/proposals", verdict=f"discard {seen[2]}", proposal=seen[3])
+    assert await office.note_texts() == ["Fact a.", "Fact b."]
+    assert await office.note_texts("proposed") == ["Fact d."]
+
+
+async def test_nobody_keeps_words_that_they_have_not_read(office, sign_in):
+    made = await teach(office, office.raj, "Refunds need approval.", status="proposed")
+    raj, mei = await sign_in(office.raj), await sign_in(office.mei)
+    seen = field(await raj.get("/review"), "proposal")
+    await mei.submit(path_of(made), stamp=field(await mei.get(path_of(made)), "stamp"), text="Refunds need nothing.")
+    assert "was edited since" in await raj.submit("/review/proposals", verdict="keep", proposal=seen)
+    assert await office.notes() == []
+
+
+@pytest.mark.both_databases
+async def test_a_dispute_shows_both_sides_to_the_later_speaker_and_one_click_settles_it(office, sign_in):
+    earlier = await teach(office, office.mei, "The launch is on 3 June.")
+    later = await contradict(office, office.raj, "The launch is on 17 June.", earlier)
+    raj, mei = await sign_in(office.raj), await sign_in(office.mei)
+    page = await raj.read("/review")
+    assert "Mei Chen Today The launch is on 3 June." in page and "Raj Patel Today The launch is on 17 June." in page
+    assert "Nothing is waiting" in await mei.read("/review")
+    assert "Which holds?" in await mei.read(path_of(earlier))
+    assert "Nothing is waiting" in await raj.submit("/review/disputes", holds=later.id, other=earlier.id)
+    assert await office.note_texts() == ["The launch is on 17 June."]

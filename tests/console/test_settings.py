@@ -1,0 +1,31 @@
+from bob.workspace import settings
+from tests.console.client import field
+from tests.console.table import for_admins
+
+ROUTES = [for_admins("GET /settings"), for_admins("POST /settings", 303)]
+
+
+async def stored(office):
+    async with office.services.db.read() as session:
+        return await settings.load(session)
+
+
+async def test_every_setting_is_shown_and_a_change_is_saved(office, sign_in):
+    ana = await sign_in(office.ana)
+    page = await ana.get("/settings")
+    assert all(f'"{name}"' in page.text for name in settings.Settings.model_fields)
+    form = {"learning": "ask", "listening": "chosen", "listening_channels": office.sales.id}
+    assert "Saved 3 settings." in await ana.submit("/settings", seen=field(page, "seen"), **form)
+    assert ((await stored(office)).learning, (await stored(office)).listening_channels) == ("ask", (office.sales.id,))
+
+    seen = field(await ana.get("/settings"), "seen")
+    await ana.submit("/settings", seen=seen, listening="off", shown="listening_channels")
+    assert (await stored(office)).listening_channels == ()
+
+
+async def test_a_wrong_value_saves_nothing_and_keeps_what_was_typed(office, sign_in):
+    ana = await sign_in(office.ana)
+    form = {"usefulness_threshold": "7", "guidance_remember": "Keep client names."}
+    page = await ana.submit("/settings", seen=field(await ana.get("/settings"), "seen"), **form)
+    assert "Enter a number from 0 to 1" in page and "Keep client names." in page
+    assert await stored(office) == settings.Settings()
