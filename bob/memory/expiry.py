@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import and_, delete, exists, func, update
 from sqlmodel import col, select
@@ -19,7 +20,7 @@ BATCH = 500
 
 _IS_CHAT = and_(col(Item.kind) == "message", col(Item.origin) != "system")
 # An empty row that takes the place of expired chats among the ingredients of what outlives them.
-_STAND_IN = {"kind": "message", "origin": "system", "status": "retired", "text": ""}
+_STAND_IN: dict[str, Any] = {"kind": "message", "origin": "system", "status": "retired", "text": ""}
 
 
 async def drop_chats(session: Session, stored_by: datetime) -> bool:

@@ -16,6 +16,7 @@ async def test_home_shows_a_persons_own_notes_as_text_and_nobody_elses(office):
     assert "Fernway" not in his.visible_text
     assert "1 note for the whole workspace" in his.visible_text
     assert "workspace" not in guests.visible_text
+    assert "remind" not in guests.visible_text
 
 
 async def test_home_starts_a_newcomer_on_first_steps_and_has_a_button_for_each_command(office):

@@ -14,21 +14,27 @@ BUTTONS_A_ROW = 6
 SCHEDULES_SHOWN = 3
 PREVIEW_LENGTH = 200
 
-WELCOME = "I answer questions, do small jobs, and remember what the team teaches me. You can see and change it all."
+WELCOME = "I answer questions, do small jobs, and remember what the team teaches me. You decide what I keep."
 FIRST_STEPS = (
     "*Teach me.* Send me a DM: `remember that I prefer short answers`\n"
     "*Ask me.* In a channel that I'm in: `@Bob who owns the launch plan?`\n"
-    "*Hand me a chore.* `remind me on Friday at 9 to send the invoice`\n"
     "*Keep it between us.* Say `don't remember this`, and I won't."
 )
+CHORE = "\n*Hand me a chore.* `remind me on Friday at 9 to send the invoice`"
 
 
 @action("home")
 async def home(visit: Visit, _: str) -> Screen:
     viewer = visit.viewer
     facts = await overview(visit.services, viewer)
-    about_you = [_knowledge(facts), _review(facts), _schedules(facts), _choices(viewer, facts)]
-    first_steps = [_titled("🌱 Try this first", FIRST_STEPS)]
+    is_member = not viewer.actor.is_outsider
+    about_you = [
+        _knowledge(facts),
+        _review(facts),
+        *([_schedules(facts)] if is_member else []),
+        _choices(viewer, facts),
+    ]
+    first_steps = [_titled("🌱 Try this first", FIRST_STEPS + (CHORE if is_member else ""))]
     # Someone new needs the first steps most, and someone who has taught Bob wants their own things on top.
     parts = [*about_you, first_steps] if facts.private_count or facts.to_review else [first_steps, *about_you]
     content = [blocks.heading(f"Hi {viewer.person.name}, I'm Bob 👋"), blocks.section(WELCOME)]
@@ -38,7 +44,7 @@ async def home(visit: Visit, _: str) -> Screen:
 
 
 def _titled(title: str, own_words: str, button: Button | None = None) -> Block:
-    return blocks.section(blocks.own_markup(f"*{title}*\n{own_words}"), button and blocks.button(button))
+    return blocks.section(blocks.own_markup(f"*{title}*\n{own_words}"), blocks.button(button) if button else None)
 
 
 def _knowledge(facts: Overview) -> list[Block]:
