@@ -92,7 +92,7 @@ async def _drop(session: Session, item_ids: Sequence[int]) -> None:
     for item_id, *limits in await session.exec(used):
         alike[tuple(limits)].append(item_id)
     for (scope, staff_only, teammate_id), ids in alike.items():
-        values = _STAND_IN | {"scope": scope, "staff_only": staff_only, "teammate_id": teammate_id}
+        values: dict[str, Any] = _STAND_IN | {"scope": scope, "staff_only": staff_only, "teammate_id": teammate_id}
         stand_in = (await session.exec(select(Item).filter_by(**values))).first() or Item(**values)
         session.add(stand_in)
         await session.flush()
