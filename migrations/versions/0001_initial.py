@@ -73,6 +73,18 @@ def upgrade():
     )
     op.create_index("ix_fence_scope", "fence", ["scope", "ts"], unique=False)
     op.create_table(
+        "importedstretch",
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("first_ts", sa.String(), nullable=False),
+        sa.Column("last_ts", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("channel_id", "first_ts", name=op.f("pk_importedstretch")),
+    )
+    op.create_table(
+        "installation",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_installation")),
+    )
+    op.create_table(
         "look",
         sa.Column("id", ID, nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
@@ -126,6 +138,19 @@ def upgrade():
         sa.Column("fresh_from", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
     )
+    op.create_table(
+        "personaltoken",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("person_id", sa.String(), nullable=False),
+        sa.Column("purpose", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("used_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_personaltoken")),
+        sa.UniqueConstraint("digest", name=op.f("uq_personaltoken_digest")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_personaltoken_person_id"), "personaltoken", ["person_id"], unique=False)
     op.create_table(
         "plan",
         sa.Column("id", ID, nullable=False),
@@ -256,6 +281,7 @@ def upgrade():
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_job_conversation_id"), "job", ["conversation_id"], unique=False)
+    op.create_index("ix_job_listing", "job", ["channel_id", "is_private", "id"], unique=False)
     op.create_index(op.f("ix_job_person_id"), "job", ["person_id"], unique=False)
     op.create_index("ix_job_place", "job", ["channel_id", "thread", "ts"], unique=False)
     op.create_index(op.f("ix_job_started_at"), "job", ["started_at"], unique=False)
@@ -369,6 +395,14 @@ def upgrade():
         postgresql_where=sa.text("CAST(labels AS TEXT) <> '[]'"),
     )
     op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
+    op.create_index(
+        "ix_item_newest",
+        "item",
+        ["at", "id"],
+        unique=False,
+        postgresql_where=sa.text("kind = 'note'"),
+        sqlite_where=sa.text("0"),
+    )
     op.create_index(
         "ix_item_proposed",
         "item",
