@@ -7,6 +7,9 @@ from typing import Literal, Protocol
 
 ChannelKind = Literal["public", "private", "group", "dm", "unknown"]
 
+Passages = tuple[tuple[str, int | None], ...]
+"""Each is a text and its page."""
+
 
 def time_of(ts: str) -> datetime:
     return datetime.fromtimestamp(float(ts), UTC)
@@ -55,6 +58,22 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """A file on a message. Slack may give no more than its id."""
+
+    id: str
+    name: str = ""
+    size: int = 0
+    url: str = ""
+    passages: Passages = ()
+    """Once it has been read for a job."""
+    shown: Passages = ()
+    """Those of them that go into the prompt."""
+    problem: str = ""
+    """Why it could not be read."""
+
+
+@dataclass(frozen=True)
 class Message:
     channel_id: str
     ts: str
@@ -75,6 +94,7 @@ class Message:
     """Posted under a person's name by a program, so it may not be their words."""
     reply_count: int = 0
     mark: Mark | None = None
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def at(self) -> datetime:
@@ -148,6 +168,14 @@ class Slack(Protocol):
     async def start_stream(self, place: Place, person_id: str, markdown: str) -> Stream: ...
 
     async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None: ...
+
+    async def attachment(self, file: Attachment) -> Attachment:
+        """With its name, size and address. Raises `InvalidInput` with the reason, as `download` does."""
+
+    async def download(self, file: Attachment) -> bytes: ...
+
+    async def upload(self, place: Place, name: str, content: bytes, post: Post, mark: Mark) -> None:
+        """Tried once, like `post`."""
 
     async def delete(self, channel_id: str, ts: str) -> None: ...
 

@@ -18,6 +18,7 @@ from bob.jobs.briefing import Briefing, Stopped, brief
 from bob.jobs.composing import Reply, compose
 from bob.jobs.request import Request
 from bob.jobs.run import Run
+from bob.jobs.tools import skills
 from bob.jobs.tools.unit import Effect
 from bob.llm import Dialogue, Tokens
 from bob.memory import chats
@@ -104,14 +105,17 @@ async def answer_privately(services: Services, lease: Lease, request: Request) -
 
 
 def _begin(services: Services, lease: Lease, briefing: Briefing) -> Run:
-    dialogue = Dialogue(prompt.INSTRUCTIONS, prompt.prompt(briefing))
+    dialogue = Dialogue(prompt.INSTRUCTIONS + briefing.guidance.sections, prompt.prompt(briefing))
     origin = {"kind": lease.work.kind, "ids": lease.work.ids}
-    return Run(services, lease, briefing, dialogue, briefing.recalled.items, origin)
+    run = Run(services, lease, briefing, dialogue, [*briefing.recalled.items, *briefing.guidance.given], origin)
+    if briefing.guidance.loaded:
+        skills.put_to_use(run, briefing.guidance.loaded)
+    return run
 
 
 def _receipt(run: Run, reply: Reply) -> Footer:
     run.briefing.job.failed_calls = len(run.stumbles)
-    return footer(run.briefing.job, run.briefing.request.conversation, reply.used)
+    return footer(run.briefing.job, run.briefing.request.conversation, reply.used, skills=reply.skills)
 
 
 @asynccontextmanager

@@ -14,17 +14,19 @@ from bob.db.tables.acting import WorkingNote
 from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job
 from bob.errors import BobError, Outdated
-from bob.jobs import readings
+from bob.jobs import guiding, readings, recalling
+from bob.jobs.guiding import Guidance
+from bob.jobs.recalling import Recalled
 from bob.jobs.request import Request, audience_of, refreshed
 from bob.jobs.tools import working_notes
-from bob.memory import chats, opting_out, reading, tombstones, transcript, uses, wording
+from bob.memory import captions, chats, opting_out, reading, tombstones, transcript, uses, wording
 from bob.memory.tombstones import Stamp
 from bob.ports import Message, ts_of
 from bob.recall.search import Query
 from bob.receipts import timeline
 from bob.services import Services
 from bob.text import counted
-from bob.workspace import activity, scopes, settings, usage
+from bob.workspace import activity, settings, usage
 from bob.workspace.activity import Event
 from bob.workspace.audience import Audience
 from bob.workspace.settings import Settings
@@ -32,24 +34,12 @@ from bob.workspace.settings import Settings
 THREAD_MESSAGES = 60
 DM_MESSAGES = 20
 DM_RECENT = timedelta(hours=12)
-ABOUT_PERSON_LENGTH = 2000
 MOST_ITEMS = 20
+_READ_AS = {"note": "notes", "message": "chats", "file": "files"}
 
 
 class Stopped(BobError):
     """The person who asked pressed Stop."""
-
-
-@dataclass
-class Recalled:
-    matches: list[Item] = field(default_factory=list)
-    about_person: list[Item] = field(default_factory=list)
-    rivals: dict[int, list[Item]] = field(default_factory=dict)
-    style: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def items(self) -> list[Item]:
-        return [*self.matches, *self.about_person]
 
 
 @dataclass(frozen=True)
@@ -66,6 +56,7 @@ class Briefing:
     read: set[Stamp] = field(default_factory=set)
     """The messages from elsewhere that went into the job. Tools add to it, and to `read_channels`."""
     read_channels: set[str] = field(default_factory=set)
+    guidance: Guidance = field(default_factory=Guidance)
 
 
 async def brief(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> Briefing:
@@ -79,11 +70,13 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         advice = await working_notes.current(session) if services.model.configured else []
     query = query_for(request, recent, chosen)
     uses_memory = request.person.mode in ("full", "read-only")
-    recalled = await _recall(services, request, audience, query, recent) if uses_memory else Recalled()
+    has_model = services.model.configured and not is_over_budget
+    guidance, recalled = await _from_memory(services, request, audience, query, recent, has_model=has_model)
+    given = [*recalled.items, *guidance.given]
 
     async with lease.write() as session:
         # From here on a deletion finds this job. What was deleted since it was read must not get in.
-        await check_unchanged(session, audience, recalled.items, [request.said.stamp])
+        await check_unchanged(session, audience, [*given, *guidance.standing], [request.said.stamp])
         conversation = await session.get_one(Conversation, request.conversation.id)
         request = replace(request, conversation=conversation)
         earlier, read = await _earlier(session, audience, conversation, in_slack)
@@ -91,7 +84,8 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         if any(opting_out.is_said_in(conversation, message) for message in in_slack):
             await opting_out.apply(session, conversation, request.person.id)
         job = await _start_job(session, lease, request, earlier)
-        await uses.record(session, job.id, [item.id for item in recalled.items], earlier.used_ids)
+        behind = {*earlier.used_ids, *(item.id for item in guidance.standing)}
+        await uses.record(session, job.id, [item.id for item in given], behind)
         await readings.record(session, job.id, read)
         is_said_here = request.source == "message" and not request.privately
         if chosen.store_chats and conversation.barrier != "opted_out" and is_said_here:
@@ -101,7 +95,24 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
             await timeline.add(session, job.id, f"Read {counted(len(earlier.messages), 'message')} of the conversation")
         if uses_memory:
             await timeline.add(session, job.id, f"Searched memory and found {counted(len(recalled.matches), 'item')}")
-    return Briefing(request, job, audience, chosen, earlier.messages, recalled, query, is_over_budget, advice, read)
+        if cited := dict.fromkeys(
+            captions.cited(hit.item, hit.page) for hit in recalled.hits if hit.item.kind == "file"
+        ):
+            await timeline.add(session, job.id, "Read passages of files", "; ".join(cited))
+        await guiding.record(session, job.id, guidance)
+    return Briefing(
+        request,
+        job,
+        audience,
+        chosen,
+        earlier.messages,
+        recalled,
+        query,
+        is_over_budget,
+        advice,
+        read,
+        guidance=guidance,
+    )
 
 
 async def check_current(services: Services, lease: Lease, briefing: Briefing) -> Audience:
@@ -154,7 +165,7 @@ def query_for(request: Request, recent: Sequence[Message], chosen: Settings) -> 
     context = "\n".join(message.text[:500] for message in recent[-4:])
     return Query(
         text,
-        kinds=kinds,
+        kinds=(*kinds, "file") if chosen.files else kinds,
         context=context,
         timezone=request.person.timezone,
         limit=MOST_ITEMS,
@@ -162,28 +173,25 @@ def query_for(request: Request, recent: Sequence[Message], chosen: Settings) -> 
     )
 
 
-async def _recall(
-    services: Services, request: Request, audience: Audience, query: Query, recent: Sequence[Message]
-) -> Recalled:
-    in_view = {message.text for message in (*recent, request.message)}
-    hits = await services.search.find(audience, query)
-    matches = [hit.item for hit in hits if hit.item.kind != "message" or hit.text not in in_view]
-    async with services.db.read() as session:
-        rivals = await reading.rivals(session, audience, [item.id for item in matches])
-        preferences = await reading.preferences(session, Audience.of_scopes([scopes.private(request.person.id)]))
-    # Half of a dispute would read as settled.
-    found = {item.id: item for item in (*matches, *(rival for notes in rivals.values() for rival in notes))}
-    style: dict[str, str] = {}
-    about_person, length = [], 0
-    for note in preferences:
-        style = wording.answer_style(note.text) | style
-        if (
-            audience.has_grant_for(note)
-            and note.id not in found
-            and (length := length + len(note.text)) <= ABOUT_PERSON_LENGTH
-        ):
-            about_person.append(note)
-    return Recalled(list(found.values()), about_person, rivals, style)
+async def _from_memory(
+    services: Services,
+    request: Request,
+    audience: Audience,
+    query: Query,
+    recent: Sequence[Message],
+    *,
+    has_model: bool,
+) -> tuple[Guidance, Recalled]:
+    """Instructions and rules hold in every mode. A skill that is loaded at once limits what else is read."""
+    uses_memory = request.person.mode in ("full", "read-only")
+    guidance = await guiding.gather(services, audience, query, with_skills=uses_memory) if has_model else Guidance()
+    if not uses_memory:
+        return guidance, Recalled()
+    query = replace(query, kinds=[kind for kind in query.kinds if guidance.may_read(_READ_AS[kind])])
+    recalled = await recalling.recall(services, request, audience, query, recent, guidance.given, has_model=has_model)
+    if has_model:
+        guidance.offer(recalled.linked_skills)
+    return guidance, recalled
 
 
 async def check_unchanged(session: Session, audience: Audience, items: Sequence[Item], stamps: Sequence[Stamp]) -> None:

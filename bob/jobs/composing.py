@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bob.db.tables.memory import Item
@@ -34,6 +35,7 @@ class Reply:
     summary: str
     """For the timeline."""
     has_failed: bool = False
+    skills: Sequence[str] = ()
 
 
 async def compose(run: Run, on_text: OnText) -> Reply | Effect:
@@ -67,7 +69,7 @@ async def _work(run: Run, on_text: OnText) -> Reply | Effect:
             return _without_model(run, _OVER_BUDGET, "The monthly token budget is used up")
         specs = [tool.spec for tool in offered(run).values()]
         if not (await run.services.model.turn(dialogue, specs, on_text, run.spend)).calls:
-            return Reply(Post(markdown=dialogue.text.strip()), run.used, "Wrote the answer")
+            return Reply(Post(markdown=dialogue.text.strip()), run.used, "Wrote the answer", skills=run.skills)
         if len(dialogue.turns) >= MOST_TURNS or sum(len(turn.calls) for turn in dialogue.turns) > MOST_CALLS:
             why = "I kept using tools without reaching an answer, so I stopped. Try asking for one part of it."
             return _cut_short(run, why, f"Stopped at the limit of {MOST_TURNS} steps or {MOST_CALLS} tool calls")
@@ -80,18 +82,21 @@ def _without_model(run: Run, why: str, summary: str) -> Reply:
 
 
 def _cut_short(run: Run, why: str, summary: str) -> Reply:
-    return Reply(Post(" ".join([*run.done, why])), run.used, summary, has_failed=True)
+    return Reply(Post(" ".join([*run.done, why])), run.used, summary, has_failed=True, skills=run.skills)
 
 
 def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:
     recalled, timezone = briefing.recalled, briefing.request.person.timezone
-    best = recalled.matches[:QUOTED_NOTES]
-    shown = {item.id: item for item in (*best, *(rival for item in best for rival in recalled.rivals.get(item.id, ())))}
-    disputed = {id_ for id_, rivals in recalled.rivals.items() for id_ in (id_, *(rival.id for rival in rivals))}
-    quotes = [
-        (shortened(item.text, QUOTE_LENGTH), captions.caption(item, timezone, is_disputed=item.id in disputed))
-        for item in list(shown.values())[: 2 * QUOTED_NOTES]
-    ]
+    best = recalled.hits[:QUOTED_NOTES]
+    rivals = {rival.id for hit in best for rival in recalled.rivals.get(hit.item.id, ())}
+    hits = [*best, *(hit for hit in recalled.hits[QUOTED_NOTES:] if hit.item.id in rivals)][: 2 * QUOTED_NOTES]
+    shown = {hit.item.id: hit.item for hit in hits}
+    disputed = {id_ for id_, others in recalled.rivals.items() for id_ in (id_, *(rival.id for rival in others))}
+    quotes = []
+    for hit in hits:
+        source = f"{captions.cited(hit.item, hit.page)} · " if hit.item.kind == "file" else ""
+        caption = captions.caption(hit.item, timezone, is_disputed=hit.item.id in disputed)
+        quotes.append((shortened(hit.text, QUOTE_LENGTH), source + caption))
     if quotes:
         text = f"{why}, so here is what matches best in my memory:"
     elif briefing.job.mode in ("off", "incognito"):

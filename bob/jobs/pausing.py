@@ -13,7 +13,8 @@ from bob.db.engine import Session
 from bob.db.tables.acting import Approval, PausedRun
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Outdated
-from bob.jobs.briefing import Briefing, Recalled, Stopped, query_for
+from bob.jobs.briefing import Briefing, Stopped, query_for
+from bob.jobs.recalling import Recalled
 from bob.jobs.request import Request, Source, audience_of
 from bob.jobs.run import Run
 from bob.jobs.tools import calling
@@ -39,6 +40,8 @@ class Saved(BaseModel):
     read_channels: set[str]
     outsiders: frozenset[str]
     allowed: frozenset[str] | None
+    skills: list[str]
+    unreadable: set[str]
     done: list[str]
     stumbles: dict[str, tuple[str, str]]
 
@@ -82,6 +85,8 @@ async def save(session: Session, run: Run, effect: Effect) -> None:
         read_channels=briefing.read_channels,
         outsiders=briefing.request.room.outsiders,
         allowed=run.allowed,
+        skills=run.skills,
+        unreadable=run.unreadable,
         done=run.done,
         stumbles=run.stumbles,
     )
@@ -119,6 +124,7 @@ async def restore(services: Services, lease: queue.Lease, approval: Approval, jo
     run = Run(
         services, lease, briefing, saved.dialogue, used, approval.origin, saved.allowed, saved.done, saved.stumbles
     )
+    run.skills, run.unreadable = saved.skills, saved.unreadable
     await run.check_current()
     return run
 

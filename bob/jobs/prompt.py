@@ -1,14 +1,15 @@
 """The words that the model gets. Whatever was recalled or read is quoted as JSON, so it cannot pass for an order."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from bob import clock
-from bob.db.tables.memory import Item
+from bob.db.tables.memory import Item, Kind
+from bob.jobs import attachments, guiding
 from bob.jobs.briefing import Briefing
 from bob.jobs.tools import working_notes
-from bob.memory import secrets
+from bob.memory import lessons, secrets
 from bob.ports import Message
 from bob.text import day, shortened, zone
 from bob.workspace import style
@@ -26,6 +27,9 @@ in the language of the request.
 - A note from a channel is about that channel's subject. Do not apply one client's or project's note to another.
 - Say who stated a fact and when if it is more than a few months old. Where notes are disputed, give both sides \
 with names and dates.
+- Cite what you take from a file by its name and page.
+- A lesson tells of a mistake of yours that people corrected. Do not repeat the mistake.
+- When a listed skill fits the request, load it first. Asked to save something as a skill, draft one.
 - Never say that you saved, changed or forgot something unless a tool told you so. People can say "remember that …" \
 to save a note, and /bob memory or /bob forget to change one.\
 """
@@ -35,13 +39,20 @@ def prompt(briefing: Briefing) -> str:
     request, recalled = briefing.request, briefing.recalled
     timezone = request.person.timezone
 
-    def described(items: Iterable[Item]) -> list[dict[str, Any]]:
-        return [describe(item, timezone, recalled.rivals.get(item.id, ())) for item in items]
+    def described(kind: Kind) -> list[dict[str, Any]]:
+        hits = [hit for hit in recalled.hits if hit.item.kind == kind]
+        if kind == "file":
+            return [attachments.passage_row(hit.item.title, hit.text, hit.page) for hit in hits]
+        return [describe(hit.item, timezone, recalled.rivals.get(hit.item.id, ())) | {"text": hit.text} for hit in hits]
 
     sections = {
-        "Notes": described(item for item in recalled.matches if item.kind == "note"),
-        "Earlier chats": described(item for item in recalled.matches if item.kind == "message"),
-        "About the person asking": described(recalled.about_person),
+        "Notes": described("note"),
+        "Earlier chats": described("message"),
+        "Passages of files": described("file"),
+        "Attached files": attachments.rows(request.message.attachments) if briefing.guidance.may_read("files") else [],
+        "Lessons": [{"id": lesson.id, "lesson": lessons.summary(lesson)} for lesson in recalled.lessons],
+        "Skills that you can load": [guiding.listed(known) for known in briefing.guidance.offered],
+        "About the person asking": [describe(note, timezone) for note in recalled.about_person],
         "This conversation so far": _conversation(briefing.recent),
     }
     lines = [f"Now: {clock.now().astimezone(zone(timezone)):%A %d %B %Y, %H:%M} ({timezone})", _setting(briefing)]
@@ -63,6 +74,8 @@ def describe(item: Item, timezone: str, rivals: Sequence[Item] = ()) -> dict[str
         "id": item.id,
         "title": item.title,
         "text": shortened(item.text, MESSAGE_LENGTH),
+        "kind": "lesson" if item.category == "lesson" else "",
+        "about": item.subject,
         "by": item.author_name,
         "on": day(item.at, timezone),
         "channel": item.channel_name and f"#{item.channel_name}",

@@ -31,6 +31,10 @@ class Run:
     stumbles: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each tool whose last call failed: how, and the shape of its arguments."""
     uncounted: Tokens = field(default_factory=Tokens)
+    skills: list[str] = field(default_factory=list)
+    """The names of those that it has loaded."""
+    unreadable: set[str] = field(default_factory=set)
+    """What those skills keep it from reading: notes, chats, files or channels."""
 
     def restrict(self, names: frozenset[str]) -> None:
         self.allowed = names if self.allowed is None else self.allowed & names

@@ -1,22 +1,30 @@
-"""The line under each reply. It holds counts and ids, never the text of a note."""
+"""The line under each reply. It holds counts, ids and the names of skills, never the text of a note."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from bob.db.tables.memory import Item
+from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job
 from bob.ports import Button, Footer
 from bob.text import counted
 
+_NOUNS: dict[Kind, str] = {"note": "note", "message": "earlier message", "file": "file"}
 
-def footer(job: Job, conversation: Conversation, given: Sequence[Item], learned: Sequence[Item] = ()) -> Footer:
+
+def footer(
+    job: Job,
+    conversation: Conversation,
+    given: Sequence[Item],
+    learned: Sequence[Item] = (),
+    skills: Sequence[str] = (),
+) -> Footer:
     """`given` and `learned` are what the reply's audience may see."""
     kinds = Counter(item.kind for item in given)
-    used = [counted(kinds["note"], "note")] if kinds["note"] else []
-    used += [counted(kinds["message"], "earlier message")] if kinds["message"] else []
+    used = [counted(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind]]
     facts = [
         f"Used {' and '.join(used)}" if used else "Memory off" if job.mode in ("off", "incognito") else "No notes used"
     ]
+    facts += [f"Skill: {name}" for name in sorted(skills)]
     if job.mode == "incognito":
         facts.insert(0, "Incognito")
     if conversation.barrier == "opted_out":
@@ -24,6 +32,7 @@ def footer(job: Job, conversation: Conversation, given: Sequence[Item], learned:
     if job.failed_calls:
         facts.append(f"{counted(job.failed_calls, 'tool')} failed")
     buttons = [Button("Receipt", "receipt.open", str(job.id))]
+    buttons += [Button("👍", "feedback.up", str(job.id)), Button("👎", "feedback.down", str(job.id))]
 
     statuses = Counter(item.status for item in learned)
     if statuses["active"]:

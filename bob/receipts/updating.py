@@ -38,9 +38,10 @@ async def run(slack: Slack, directory: Directory, lease: queue.Lease) -> None:
     async with lease.db.read() as session:
         given = await uses.given_to(session, audience, job.id)
         learned = await reading.picked_up_in(session, audience, conversation.id)
+        skills = [*await uses.built_in_skills(session, job.id), *(one.title for one in given if one.kind == "skill")]
     try:
         await slack.replace_footer(
-            conversations.place_of(conversation), job.reply_ts, footer(job, conversation, given, learned)
+            conversations.place_of(conversation), job.reply_ts, footer(job, conversation, given, learned, skills)
         )
     except SlackError as error:
         if not error.is_place_gone:

@@ -14,8 +14,9 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
 from bob.errors import SlackError
-from bob.ports import ChannelInfo, Footer, Mark, Message, Place, Post, Profile
-from bob.slack import blocks, parsing
+from bob.memory.extraction import formats
+from bob.ports import Attachment, ChannelInfo, Footer, Mark, Message, Place, Post, Profile
+from bob.slack import blocks, downloads, parsing
 from bob.slack.parsing import Identity, Json
 
 log = logging.getLogger(__name__)
@@ -132,6 +133,33 @@ class SlackClient:
                 await self.call(
                     self.web.chat_update, channel=place.channel_id, ts=ts, text="Bob's answer", blocks=content
                 )
+
+    async def attachment(self, file: Attachment) -> Attachment:
+        try:
+            return parsing.attachment((await self.call(self.web.files_info, file=file.id))["file"])
+        except SlackError as error:
+            refused = f"Slack did not show it to me ({error.code}). Attach it again, in a place that I am in"
+            reason = downloads.NO_SCOPE if error.code == "missing_scope" else refused
+            raise formats.refusal(file.name or "that file", reason) from None
+
+    async def download(self, file: Attachment) -> bytes:
+        return await downloads.download(self.http, file, self.web.token or "", self.web.base_url)
+
+    async def upload(self, place: Place, name: str, content: bytes, post: Post, mark: Mark) -> None:
+        ticket = await self.call(self.web.files_getUploadURLExternal, filename=name, length=len(content))
+        try:
+            async with self.http.post(ticket["upload_url"], data=content, raise_for_status=True):
+                pass
+        except (aiohttp.ClientError, TimeoutError) as error:
+            # The address is a credential, and the error would quote it.
+            raise SlackError(f"Slack did not take the file ({type(error).__name__}).", "unreachable") from None
+        await self.call_once(
+            self.web.files_completeUploadExternal,
+            files=[{"id": ticket["file_id"], "title": name}],
+            channel_id=place.channel_id,
+            thread_ts=place.thread or None,
+            blocks=blocks.marked(blocks.of_post(post), mark),
+        )
 
     async def delete(self, channel_id: str, ts: str) -> None:
         try:

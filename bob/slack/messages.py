@@ -8,7 +8,8 @@ from bob.errors import SlackError, StorageError
 from bob.jobs.answering import answer
 from bob.jobs.request import Request
 from bob.memory import wording
-from bob.operations import inbox, remembering, reminding
+from bob.memory.file_requests import file_request
+from bob.operations import attachments, inbox, remembering, reminding
 from bob.outbox.delivery import send_once
 from bob.ports import Mark, Message, Place, Post
 from bob.services import Services
@@ -69,12 +70,32 @@ class Messages:
             origin = Origin("mention", request.room.id, request.whisper_place.thread)
             await self._interactions.command_in_message(request.person.id, origin, command, request.said)
             await inbox.dismiss(lease, request)
+        elif await self._kept_files(lease, request):
+            return
         elif wish := wording.remember_request(message.typed):
             await remembering.from_message(services, lease, request, wish)
             if wish.rest:
-                await answer(services, lease, request)
+                await self._answer(lease, request)
         elif not await reminding.from_message(services, lease, request):
-            await answer(services, lease, request)
+            await self._answer(lease, request)
+
+    async def _kept_files(self, lease: Lease, request: Request) -> bool:
+        message = request.message
+        wish = file_request(message.typed)
+        # Beside a picture, it is the words after "remember this:" that are meant.
+        if not (wish and (wish.is_bare or attachments.has_readable(message))):
+            return False
+        if message.via_app or not message.attachments:
+            return await attachments.offer_to_save(self._services, lease, request, wish)
+        await attachments.save_from_message(self._services, lease, request, wish)
+        if wish.asks_more:
+            await self._answer(lease, request)
+        return True
+
+    async def _answer(self, lease: Lease, request: Request) -> None:
+        request = await attachments.read_for(self._services, lease, request)
+        if not await attachments.quote_without_model(self._services, lease, request):
+            await answer(self._services, lease, request)
 
 
 def _off_the_record(lease: Lease) -> Post:

@@ -8,6 +8,7 @@ import httpx2
 from bob import web
 from bob.memory import editing, writing
 from bob.memory.drafts import Draft
+from bob.slack.features.console import door
 from bob.workspace import scopes
 from bob.workspace.audience import Actor
 
@@ -41,10 +42,7 @@ def address(office):
 
 
 async def link_for(office, person):
-    answer = await office.command(person, None, "console")
-    found = re.search(r"/link/\w+", str(answer.blocks))
-    assert found, answer.visible_text
-    return found[0]
+    return f"/link/{await door(office.services).new_link(person.id)}"
 
 
 def words(response):

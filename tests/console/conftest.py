@@ -10,7 +10,7 @@ from tests.support.office import Office
 
 @pytest.fixture
 async def sign_in(office):
-    """Gives a client for a person, signed in by the link from `/bob console`. For None, one that is not."""
+    """Gives a client for a person, signed in by a one-time link. For None, one that is not."""
     async with AsyncExitStack() as stack:
 
         async def client_for(person):

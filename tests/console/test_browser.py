@@ -121,6 +121,9 @@ async def test_markup_shows_as_text_and_every_page_fits_a_phone(office, page):
     await office.dm(office.ana, "what about the script and the img?")
     await page.set_viewport_size({"width": 360, "height": 700})
     await enter(page, office, office.ana)
+    await button(page, "Menu").click()
+    await link(page, "Usage").click()
+    await page.wait_for_url("**/usage")
     showing_it = [
         "/memory",
         "/memory?q=<script>",

@@ -1,3 +1,4 @@
+import re
 import socket
 
 import pytest
@@ -36,7 +37,8 @@ async def through_slack(client, person):
 
 @pytest.mark.both_databases
 async def test_a_link_survives_previews_works_once_and_lands_on_memory(office, sign_in):
-    link, raj, second = await link_for(office, office.raj), await sign_in(None), await sign_in(None)
+    link = re.search(r"<(http[^|]+)\|", str((await office.command(office.raj, None, "console")).blocks))[1]
+    raj, second = await sign_in(None), await sign_in(None)
     token = field(await second.get(link), "csrf")
     assert not await is_in(second)
 

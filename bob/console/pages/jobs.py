@@ -9,7 +9,7 @@ from bob.console.visit import Before, Id, Visit
 from bob.operations import audit, overseeing, receipts
 from bob.ports import Place
 
-ENTRY = Entry("Jobs", "/jobs", 40, "M13 3L5 13.5h6L10 21l9-11h-6.5z")
+ENTRY = Entry("Jobs", "/jobs", 40, "M12 20a8 8 0 1 0 0-16 8 8 0 0 0 0 16zM12 8v4l3 2")
 PAGE_LENGTH = 30
 
 router = APIRouter(prefix="/jobs")

@@ -184,7 +184,7 @@ def _place_of(note: Item) -> str:
 
 
 def _places(viewer: Viewer, channels: dict[str, Channel]) -> dict[str, str]:
-    places = {}
+    places: dict[str, str] = {}
     for scope in browsing.places_to_write(viewer, channels):
         name = rendering.place_name(scope, channels)
         match scopes.kind_of(scope):

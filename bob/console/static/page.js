@@ -83,7 +83,3 @@ for (const button of document.querySelectorAll("[data-back]")) {
   button.hidden = history.length < 2;
   button.addEventListener("click", () => history.back());
 }
-
-// On a phone the pages are one row that scrolls.
-const current = document.querySelector(".side [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - (innerWidth - current.offsetWidth) / 2;

@@ -42,7 +42,7 @@ async def make(run: Run, call: Call) -> Effect | None:
         outcome = failure
     async with run.lease.write() as session:
         if isinstance(outcome, Result):
-            await check_unchanged(session, run.briefing.audience, outcome.items, outcome.messages)
+            await check_unchanged(session, run.briefing.audience, [*outcome.items, *outcome.listed], outcome.messages)
         await record(session, run, call, outcome)
     return None
 
@@ -102,14 +102,16 @@ async def record(session: Session, run: Run, call: Call, outcome: Result | ToolF
         run.stumbles[name] = (outcome.trouble, shape)
         await timeline.add(session, job.id, f"Tried {name} ({outcome.trouble})", str(outcome))
     else:
-        await uses.record(session, job.id, [item.id for item in outcome.items], outcome.inherited)
+        behind = [*outcome.inherited, *(item.id for item in outcome.listed)]
+        await uses.record(session, job.id, [item.id for item in outcome.items], behind)
         await readings.record(session, job.id, outcome.messages)
         known = {item.id for item in run.used}
         run.used += [item for item in outcome.items if item.id not in known]
         run.briefing.read.update(outcome.messages)
         call.result = _fitted(outcome.text)
         cut = f", and kept {RESULT_LENGTH:,} of its {len(outcome.text):,} characters"
-        await timeline.add(session, job.id, outcome.summary + (cut if len(outcome.text) > RESULT_LENGTH else ""))
+        summary = outcome.summary + (cut if len(outcome.text) > RESULT_LENGTH else "")
+        await timeline.add(session, job.id, summary, outcome.detail)
         if (stumble := run.stumbles.pop(name, None)) and job.mode == "full" and stumble[0] != "refused":
             await working_notes.keep(session, name, *stumble, shape)
     job.failed_calls = len(run.stumbles)

@@ -24,6 +24,8 @@ async def _search(run: Run, wanted: Searching) -> Result:
     briefing = run.briefing
     if wanted.among == "chats" and not briefing.settings.store_chats:
         raise ToolFailed("An admin has switched stored chats off.", "refused")
+    if wanted.among in run.unreadable:
+        raise ToolFailed(f"The skill in use may not read {wanted.among}.", "refused")
     kind: Kind = "note" if wanted.among == "notes" else "message"
     query = replace(briefing.query, text=wanted.query, kinds=(kind,), context="")
     hits = await run.services.search.find(briefing.audience, query)

@@ -40,6 +40,10 @@ class Result:
     inherited: Sequence[int] = ()
     messages: Sequence[Stamp] = ()
     """Every Slack message that the text draws on."""
+    listed: Sequence[Item] = ()
+    """Items that the text only names, which the receipt does not count."""
+    detail: str = ""
+    """For the timeline, in people's words."""
 
 
 @dataclass(frozen=True)

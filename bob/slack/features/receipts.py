@@ -1,6 +1,6 @@
 """The buttons under a reply."""
 
-from bob.operations import receipts
+from bob.operations import lessons, receipts
 from bob.operations.notes import Entry
 from bob.slack import blocks
 from bob.slack.blocks import Block
@@ -29,6 +29,8 @@ async def open_receipt(visit: Visit, job_id: str) -> Screen:
         content += [blocks.section("\n".join(lines[n : n + MOST_STEPS])) for n in range(0, len(lines), MOST_STEPS)][:8]
     tokens = f"Tokens: {job.input_tokens:,} in, {job.output_tokens:,} out"
     content.append(blocks.context(tokens if job.input_tokens else "No tokens were counted."))
+    if verdicts := await lessons.verdicts(visit.services, job):
+        content.append(blocks.context(verdicts))
     return Screen("Receipt", content, again=f"receipt.open {job_id}", as_modal=True)
 
 
