@@ -80,10 +80,10 @@ def confirmation(saved: Reconciled, room: Room | None, timezone: str) -> Post:
     if rival := saved.rival:
         quotes.append((rival.text, f"That differs from this, {captions.credit(rival)} on {day(rival.at, timezone)}."))
         buttons.insert(0, Button("Which holds?", "dispute.open", id_, style="primary"))
-    return Post(f"Saved, {whom}.", quotes=quotes, footer=Footer(_small_print(note, room), buttons))
+    return Post(f"Saved, {whom}.", quotes=quotes, footer=Footer(small_print(note, room), buttons))
 
 
-def _small_print(note: Item, room: Room | None) -> str:
+def small_print(note: Item, room: Room | None) -> str:
     if scopes.kind_of(note.scope) == "private":
         preferred = style.describe(wording.answer_style(note.text)) if note.category == "preference" else ""
         return f"You'll get {preferred}, in every channel." if preferred else ""
@@ -136,14 +136,14 @@ async def _save(services: Services, actor: Actor, draft: Draft, lease: Lease | N
     near = await reconciling.nearest(services.search, draft.scope, drafts.checked_text("note", draft.text))
     related = await asyncio.to_thread(reconciling.related_to, draft.text, actor.name, near)
     async with (lease or services.db).write() as session:
-        await _check_on_the_record(session, draft)
+        await check_on_the_record(session, draft)
         if lease and lease.is_retry and draft.said:
             for note in await reading.from_message(session, Audience.of_scopes([draft.scope]), *draft.said.stamp):
                 return Reconciled(note, "created")
         return await reconciling.reconcile(session, actor, draft, related)
 
 
-async def _check_on_the_record(session: Session, draft: Draft) -> None:
+async def check_on_the_record(session: Session, draft: Draft) -> None:
     conversation_id = draft.said and draft.said.conversation_id
     conversation = await session.get(Conversation, conversation_id) if conversation_id else None
     if conversation and conversation.barrier == "opted_out":

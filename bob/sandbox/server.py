@@ -7,6 +7,7 @@ from typing import Self
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from . import sharing
 from .api import files
 from .api.endpoint import REJECTIONS, Endpoint
 from .api.faults import Fault, Hold
@@ -48,7 +49,7 @@ class Sandbox(Stage):
         app.router.add_route("*", "/api/{method}", self._endpoint.serve_method)
         app.router.add_post("/respond/{key}", self._endpoint.serve_response_url)
         app.router.add_get("/link", self.sockets.serve)
-        app.add_routes([*self.routes, *files.routes(self), *Page(self).routes()])
+        app.add_routes([*self.routes, *files.routes(self), sharing.route(self), *Page(self).routes()])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:

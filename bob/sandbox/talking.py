@@ -3,6 +3,7 @@
 import uuid
 from typing import Any, Literal
 
+from .api import files
 from .errors import SandboxError
 from .markup import Json, Typing
 from .model import TEAM_ID, Channel, Message, Person
@@ -44,6 +45,10 @@ class Talking(Workspace):
         if not silently:
             await self.delivered(self._announce(message, order, retry_attempt), wait)
         return message
+
+    def attach(self, name: str, content: bytes, **fields: Any) -> Json:
+        """A file for `say(..., files=[...])`. Other keywords replace what Slack would say of it, such as its size."""
+        return files.described(self, files.add(self, files.Upload(name, len(content), content, True))) | fields
 
     async def bot_says(
         self,

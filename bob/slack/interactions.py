@@ -69,7 +69,8 @@ class Interactions:
         if message and body["callback_id"] in ACTIONS and not self._is_repeat(body):
             person_id = body["user"]["id"]
             origin = Origin("command", channel_id, raw.get("thread_ts", ""), body["response_url"])
-            handler = ACTIONS[body["callback_id"]]
+            name = body["callback_id"]
+            handler = ACTIONS.get(f"{name}.file" if message.attachments else name, ACTIONS[name])
             outcome = await self._run(person_id, origin, handler, "", body["trigger_id"], {"message": message})
             await self._present(person_id, origin, outcome, body["trigger_id"])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bob.ports import ChannelInfo, ChannelKind, Message, Profile
+from bob.ports import Attachment, ChannelInfo, ChannelKind, Message, Profile
 from bob.slack import blocks
 
 Json = dict[str, Any]
@@ -58,7 +58,12 @@ def message(raw: Json, channel_id: str, bob: Identity) -> Message | None:
         via_app="bot_id" in raw,
         reply_count=raw.get("reply_count", 0),
         mark=blocks.mark_of(raw.get("blocks") or ()) if from_bob else None,
+        attachments=tuple(attachment(file) for file in raw.get("files") or () if _is_at_hand(file)),
     )
+
+
+def attachment(raw: Json) -> Attachment:
+    return Attachment(raw["id"], raw.get("name") or "", raw.get("size") or 0, raw.get("url_private") or "")
 
 
 def mentions_bob(raw: Json, bob: Identity) -> bool:
@@ -176,6 +181,11 @@ def _element(element: Json) -> str:
         case _:
             text = str(element.get("text") or element.get("fallback", ""))
             return f"`{text}`" if (element.get("style") or {}).get("code") else text
+
+
+def _is_at_hand(file: Json) -> bool:
+    """A deleted file leaves a stub on its message."""
+    return "id" in file and file.get("mode") not in ("tombstone", "hidden_by_limit")
 
 
 def _attached(raw: Json) -> Iterator[str]:

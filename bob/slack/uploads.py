@@ -1,12 +1,10 @@
 """Sends a person their export, as a file in their DM."""
 
-import aiohttp
-
 from bob.db.queue import Lease
 from bob.errors import SlackError
 from bob.operations import personal
 from bob.outbox.delivery import send_once
-from bob.ports import Place, Post, time_of
+from bob.ports import Mark, Place, Post, time_of
 from bob.services import Services
 from bob.slack.client import SlackClient
 
@@ -14,20 +12,6 @@ _COMMENT = "Here is all that I hold about you and from you. This copy stays in S
 _NO_SCOPE = (
     "I can't send files, as my Slack app lacks the files:write permission. Ask an admin to add it and reinstall."
 )
-
-
-async def upload(client: SlackClient, channel_id: str, name: str, content: bytes, comment: str) -> None:
-    ticket = await client.call(client.web.files_getUploadURLExternal, filename=name, length=len(content))
-    try:
-        async with client.http.post(ticket["upload_url"], data=content, raise_for_status=True):
-            pass
-    except (aiohttp.ClientError, TimeoutError) as error:
-        # The address is a credential, and the error would quote it.
-        raise SlackError(f"Slack did not take the file ({type(error).__name__}).", "unreachable") from None
-    files = [{"id": ticket["file_id"], "title": name}]
-    await client.call_once(
-        client.web.files_completeUploadExternal, files=files, channel_id=channel_id, initial_comment=comment
-    )
 
 
 async def send_export(services: Services, client: SlackClient, lease: Lease) -> None:
@@ -40,7 +24,7 @@ async def send_export(services: Services, client: SlackClient, lease: Lease) -> 
         return
     document = await personal.export(services, await services.directory.viewer(ids["person"]), ids["form"])
     try:
-        await upload(client, place.channel_id, name, document.encode(), _COMMENT)
+        await client.upload(place, name, document.encode(), Post(_COMMENT), Mark(lease.work.key))
     except SlackError as error:
         if error.is_uncertain or error.retry_after:
             raise

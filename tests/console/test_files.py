@@ -10,6 +10,7 @@ from tests.console.table import Row, for_all, for_its_owner
 from tests.support import documents
 
 MARKUP = b"<script>window.ran = 1</script>"
+MOVE = {"name": "{name}", "place": "workspace"}
 
 
 async def put(office, person, path, scope="workspace"):
@@ -21,7 +22,7 @@ async def put(office, person, path, scope="workspace"):
 
 async def private_file(office):
     name, scope = f"{uuid4().hex[:6]}.txt", f"private:{office.raj.id}"
-    return {"file_id": (await put(office, office.raj, name, scope)).id, "name": name, "place": scope}
+    return {"file_id": (await put(office, office.raj, name, scope)).id, "name": name}
 
 
 ROUTES = [
@@ -29,10 +30,10 @@ ROUTES = [
     Row("POST /files", 403, 400, 400, 400, form={"place": "workspace"}),
     for_its_owner("GET /files/{file_id}", given=private_file),
     for_its_owner("GET /files/{file_id}/download", given=private_file),
-    Row("POST /files/{file_id}/move", 403, 303, 404, 404, given=private_file, form={"name": "{name}", "place": "workspace"}),
+    Row("POST /files/{file_id}/move", 403, 303, 404, 404, given=private_file, form=MOVE),
     for_its_owner("POST /files/{file_id}/lock", 303, given=private_file, form={"locked": "1"}),
     for_its_owner("POST /files/{file_id}/delete", 303, given=private_file, form={"version": "1"}),
-]  # fmt: skip
+]
 
 
 async def upload(client, attached, **fields):

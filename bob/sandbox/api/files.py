@@ -1,17 +1,21 @@
-"""The app's file uploads: ask for an address, send the bytes there, and share the file."""
+"""Files. The app asks for an address, sends the bytes there and shares the file, or downloads what people attach."""
 
 import json
 import secrets
 from dataclasses import dataclass
+from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 from aiohttp import web
 
+from ..blocks import checked_blocks
 from ..errors import SlackError
 from ..markup import Json
 from ..workspace import Workspace
 from . import arguments as read
 from .chat import AUTHOR
+
+SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Sign in</title><p>You need to sign in to see this page.</html>"
 
 
 @dataclass
@@ -29,11 +33,28 @@ def uploads(workspace: Workspace) -> dict[str, Upload]:
     return _UPLOADS.setdefault(workspace, {})
 
 
+def add(workspace: Workspace, upload: Upload) -> str:
+    uploads(workspace)[file_id := f"F{secrets.token_hex(10).upper()}"] = upload
+    return file_id
+
+
+def described(workspace: Workspace, file_id: str) -> Json:
+    """`permalink` is for people, whom the page counts as signed in."""
+    upload = uploads(workspace).get(file_id)
+    if upload is None or not upload.is_shared:
+        raise SlackError("file_not_found")
+    addresses = {"url_private": f"{workspace.url}/files-pri/{file_id}", "permalink": f"{workspace.url}/files/{file_id}"}
+    return {"id": file_id, "name": upload.name, "size": upload.length, "mode": "hosted", **addresses}
+
+
+def info(workspace: Workspace, arguments: Json) -> Json:
+    return {"file": described(workspace, arguments["file"])}
+
+
 def upload_url(workspace: Workspace, arguments: Json) -> Json:
     if not str(arguments["length"]).isdecimal() or not int(arguments["length"]):
         raise SlackError("invalid_arguments", "length must be a whole number above zero")
-    file_id = f"F{secrets.token_hex(10).upper()}"
-    uploads(workspace)[file_id] = Upload(arguments["filename"], int(arguments["length"]))
+    file_id = add(workspace, Upload(arguments["filename"], int(arguments["length"])))
     return {"file_id": file_id, "upload_url": f"{workspace.url}/uploads/{file_id}"}
 
 
@@ -49,18 +70,12 @@ def complete(workspace: Workspace, arguments: Json) -> Json:
         if upload is None or upload.content is None or upload.is_shared:
             raise SlackError("file_not_found")
         upload.is_shared = True
-        files.append(
-            {
-                "id": file_id,
-                "name": upload.name,
-                "size": upload.length,
-                "url_private": f"{workspace.url}/uploads/{file_id}",
-            }
-        )
+        files.append(described(workspace, file_id))
     if channel:
-        # The page draws no file cards, so a link stands in for each.
-        text = "\n".join([arguments.get("initial_comment", ""), *(f"<{one['url_private']}|Download>" for one in files)])
-        message = workspace.add_message(channel, AUTHOR | {"text": text, "files": files}, arguments.get("thread_ts"))
+        # Slack ignores the blocks beside a comment.
+        comment = arguments.get("initial_comment", "")
+        content = {"text": comment, "blocks": [] if comment else checked_blocks(arguments.get("blocks", []))}
+        message = workspace.add_message(channel, AUTHOR | content | {"files": files}, arguments.get("thread_ts"))
         workspace.emit_message(channel, message.data)
     return {"files": files}
 
@@ -77,6 +92,12 @@ def routes(workspace: Workspace) -> list[web.RouteDef]:
         upload = uploads(workspace).get(request.match_info["id"])
         if upload is None or not upload.is_shared:
             raise web.HTTPNotFound
-        return web.Response(body=upload.content, content_type="text/plain", charset="utf-8")
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(upload.name, safe='')}"}
+        return web.Response(body=upload.content, content_type="application/octet-stream", headers=headers)
 
-    return [web.post("/uploads/{id}", receive), web.get("/uploads/{id}", send)]
+    async def send_to_app(request: web.Request) -> web.Response:
+        if request.headers.get("Authorization") == f"Bearer {workspace.bot_token}" and "files:read" in workspace.scopes:
+            return await send(request)
+        return web.Response(text=SIGN_IN_PAGE, content_type="text/html")
+
+    return [web.post("/uploads/{id}", receive), web.get("/files/{id}", send), web.get("/files-pri/{id}", send_to_app)]

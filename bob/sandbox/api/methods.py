@@ -73,11 +73,12 @@ METHODS = {
     "reactions.remove": Method(
         chat.remove_reaction, "reactions:write", 20, "name! channel timestamp file file_comment"
     ),
+    "files.info": Method(files.info, "files:read", 100, "file! count cursor limit page"),
     "files.getUploadURLExternal": Method(
         files.upload_url, "files:write", 100, "filename! length! alt_txt snippet_type"
     ),
     "files.completeUploadExternal": Method(
-        files.complete, "files:write", 100, "files! channel_id initial_comment thread_ts"
+        files.complete, "files:write", 100, "files! blocks channel_id initial_comment thread_ts"
     ),
     "views.open": Method(views.open_modal, None, 100, "view! trigger_id interactivity_pointer"),
     "views.push": Method(views.push, None, 100, "view! trigger_id interactivity_pointer"),
