@@ -1,11 +1,12 @@
 """Due work is rows: whatever Bob has promised to do survives a crash."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, or_, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, or_, update
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
@@ -17,6 +18,9 @@ from bob.errors import LeaseLost
 LEASE = timedelta(seconds=9)
 # Slack may redeliver an event for a day.
 KEEP_DONE = timedelta(days=2)
+RUNNING_AT_ONCE = 64
+RUNNING_A_PERSON = 8
+RUNNING_CHORES = 16
 
 _other = aliased(Work)
 _lane_is_free = ~exists().where(
@@ -29,11 +33,13 @@ _CLAIMABLE = (
         or_(
             and_(col(Work.state) == "waiting", col(Work.due_at) <= bindparam("now"), _lane_is_free),
             and_(col(Work.state) == "running", col(Work.leased_until) < bindparam("real_now")),
-        )
+        ),
+        col(Work.asker).not_in(bindparam("sated", expanding=True)),
     )
     .order_by(col(Work.due_at), col(Work.id))
     .limit(bindparam("room"))
 )
+_ASKED_SINCE = select(func.count()).where(col(Work.asker) == bindparam("asker"), col(Work.due_at) > bindparam("since"))
 
 
 async def enqueue(
@@ -43,17 +49,23 @@ async def enqueue(
     ids: dict[str, Any] | None = None,
     *,
     lane: str | None = None,
+    asker: str = "",
     due_at: datetime | None = None,
     once: bool = False,
 ) -> bool:
     """Add work, unless some with this kind and key is there already."""
     key = f"{kind}:{key}"
-    row = {"kind": kind, "key": key, "lane": lane or key, "ids": ids or {}, "once": once}
+    row = {"kind": kind, "key": key, "lane": lane or key, "asker": asker, "ids": ids or {}, "once": once}
     statement = upsert(session, Work).values(**row, due_at=due_at or clock.now())
     added = await session.exec(statement.on_conflict_do_nothing(index_elements=["key"]).returning(col(Work.id)))
-    if due_at is None:
+    is_new = added.first() is not None
+    if is_new and due_at is None:
         announce(session, "work")
-    return added.first() is not None
+    return is_new
+
+
+async def asked_since(session: Session, asker: str, since: datetime) -> int:
+    return (await session.exec(_ASKED_SINCE, params={"asker": asker, "since": since})).one()
 
 
 class Lease:
@@ -110,15 +122,27 @@ async def is_busy(session: Session, lane: str) -> bool:
     return (await session.exec(unfinished.limit(1))).first() is not None
 
 
-async def claim(db: Database, room: int, held: Collection[int]) -> list[Lease]:
+async def claim(db: Database, held: Collection[Lease]) -> list[Lease]:
+    """As much as this process may run beside what it holds."""
+    running, held_ids = Counter(lease.work.asker for lease in held), {lease.work.id for lease in held}
+
+    def is_sated(asker: str) -> bool:
+        return running[asker] >= (RUNNING_A_PERSON if asker else RUNNING_CHORES)
+
     # Leases measure whether a process is alive, so they go by the real time and not by Bob's clock.
     real_now = datetime.now(UTC)
+    limits = {"room": RUNNING_AT_ONCE - len(held), "sated": list(filter(is_sated, running))}
+    claimed = []
     async with db.write() as session:
-        found = await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, "room": room})
-        due = [work for work in found if work.id not in held]
-        for work in due:
-            work.state, work.attempts, work.leased_until = "running", work.attempts + 1, real_now + LEASE
-    return [Lease(db, work) for work in due]
+        for work in await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, **limits}):
+            if is_sated(work.asker):
+                # It took the place of someone else's work in this round.
+                announce(session, "work")
+            elif work.id not in held_ids:
+                running[work.asker] += 1
+                work.state, work.attempts, work.leased_until = "running", work.attempts + 1, real_now + LEASE
+                claimed.append(Lease(db, work))
+    return claimed
 
 
 async def renew(db: Database, leases: Collection[Lease]) -> None:

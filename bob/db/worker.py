@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[Lease], Awaitable[None]]
 
-CONCURRENCY = 32
 MOST_FRESH_STARTS = 10
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800)
 
@@ -94,9 +93,8 @@ class Worker:
     async def _claim_until_stopped(self) -> None:
         while await self._woken.wait() and not self._is_stopping:
             self._woken.clear()
-            held = {lease.work.id for lease in self._running.values()}
             try:
-                leases = await queue.claim(self._db, CONCURRENCY - len(held), held)
+                leases = await queue.claim(self._db, list(self._running.values()))
             except Exception as error:
                 _report("Cannot take new work", error)
                 leases = []

@@ -191,6 +191,21 @@ def upgrade():
         sa.PrimaryKeyConstraint("name", name=op.f("pk_setting")),
     )
     op.create_table(
+        "teammate",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("icon", sa.String(), nullable=False),
+        sa.Column("brief", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("memory_budget", sa.Integer(), nullable=True),
+        sa.Column("learning", sa.String(), nullable=False),
+        sa.Column("archived", sa.Boolean(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_by", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_teammate")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "tombstone",
         sa.Column("channel_id", sa.String(), nullable=False),
         sa.Column("ts", sa.String(), nullable=False),
@@ -221,6 +236,7 @@ def upgrade():
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("lane", sa.String(), nullable=False),
+        sa.Column("asker", sa.String(), nullable=False),
         sa.Column("ids", sa.JSON(), nullable=False),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("once", sa.Boolean(), nullable=False),
@@ -233,6 +249,7 @@ def upgrade():
         sa.UniqueConstraint("key", name=op.f("uq_work_key")),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_work_asker", "work", ["asker", "due_at"], unique=False)
     op.create_index("ix_work_due", "work", ["state", "due_at"], unique=False)
     op.create_index("ix_work_lane", "work", ["lane", "state"], unique=False)
     op.create_index(
@@ -252,6 +269,17 @@ def upgrade():
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("tool", name=op.f("pk_workingnote")),
     )
+    op.create_table(
+        "handover",
+        sa.Column("conversation_id", ID, nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("teammate_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversation.id"], name=op.f("fk_handover_conversation_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("conversation_id", "ts", name=op.f("pk_handover")),
+    )
+    op.create_index(op.f("ix_handover_conversation_id"), "handover", ["conversation_id"], unique=False)
     op.create_table(
         "job",
         sa.Column("id", ID, nullable=False),
@@ -300,6 +328,23 @@ def upgrade():
         sa.PrimaryKeyConstraint("plan_id", "number", name=op.f("pk_planline")),
     )
     op.create_index(op.f("ix_planline_plan_id"), "planline", ["plan_id"], unique=False)
+    op.create_table(
+        "seat",
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("teammate_id", ID, nullable=False),
+        sa.Column("is_default", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["teammate_id"], ["teammate.id"], name=op.f("fk_seat_teammate_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("channel_id", "teammate_id", name=op.f("pk_seat")),
+    )
+    op.create_index(op.f("ix_seat_teammate_id"), "seat", ["teammate_id"], unique=False)
+    op.create_index(
+        "one_default_a_channel",
+        "seat",
+        ["channel_id"],
+        unique=True,
+        sqlite_where=sa.text("is_default"),
+        postgresql_where=sa.text("is_default"),
+    )
     op.create_table(
         "approval",
         sa.Column("id", ID, nullable=False),
@@ -391,8 +436,8 @@ def upgrade():
         "item",
         ["scope", "kind", "status", "at", "id"],
         unique=False,
-        sqlite_where=sa.text("CAST(labels AS TEXT) <> '[]'"),
-        postgresql_where=sa.text("CAST(labels AS TEXT) <> '[]'"),
+        sqlite_where=sa.text("substr(CAST(labels AS TEXT), 2, 1) = '\"'"),
+        postgresql_where=sa.text("substr(CAST(labels AS TEXT), 2, 1) = '\"'"),
     )
     op.create_index("ix_item_listing", "item", ["scope", "kind", "status", "id"], unique=False)
     op.create_index(
@@ -512,6 +557,23 @@ def upgrade():
     op.create_index(op.f("ix_link_from_id"), "link", ["from_id"], unique=False)
     op.create_index(op.f("ix_link_relation"), "link", ["relation"], unique=False)
     op.create_index(op.f("ix_link_to_id"), "link", ["to_id"], unique=False)
+    op.create_table(
+        "mail",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("item_id", ID, nullable=True),
+        sa.Column("teammate_id", ID, nullable=False),
+        sa.Column("named_channels", sa.JSON(), nullable=False),
+        sa.Column("read_channels", sa.JSON(), nullable=False),
+        sa.Column("is_held", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_mail_item_id"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_mail_job_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_mail")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_mail_is_held"), "mail", ["is_held"], unique=False)
+    op.create_index(op.f("ix_mail_item_id"), "mail", ["item_id"], unique=False)
+    op.create_index(op.f("ix_mail_job_id"), "mail", ["job_id"], unique=False)
     op.create_table(
         "passage",
         sa.Column("id", ID, nullable=False),

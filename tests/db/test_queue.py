@@ -1,4 +1,5 @@
 import asyncio
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -18,7 +19,7 @@ async def add(db, key, **options):
 
 
 async def claimed(db):
-    return await queue.claim(db, 100, ())
+    return await queue.claim(db, ())
 
 
 async def finish(lease):
@@ -67,9 +68,22 @@ async def test_two_processes_never_claim_the_same_work(db, config):
     for number in range(40):
         await add(db, str(number))
     async with open_database(config) as other:
-        batches = await asyncio.gather(*(queue.claim(one, 5, ()) for one in (db, other) * 5))
+        batches = await asyncio.gather(*(queue.claim(one, ()) for one in (db, other) * 5))
 
     assert sorted(lease.work.key for batch in batches for lease in batch) == sorted(f"test:{n}" for n in range(40))
+
+
+async def test_neither_one_person_nor_bobs_own_chores_take_all_the_workers(db):
+    for number in range(100):
+        await add(db, f"flood{number}", asker="U1")
+        await add(db, f"chore{number}")
+    await add(db, "patient", asker="U2")
+    held = []
+    while more := await queue.claim(db, held):
+        held += more
+
+    askers = Counter(lease.work.asker for lease in held)
+    assert askers == {"U1": queue.RUNNING_A_PERSON, "": queue.RUNNING_CHORES, "U2": 1}
 
 
 async def test_work_that_keeps_failing_is_set_aside_and_frees_its_lane(db):

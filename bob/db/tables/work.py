@@ -17,6 +17,7 @@ class Work(SQLModel, table=True):
         partial_index("one_lease_a_lane", "lane", where="state = 'running'", unique=True),
         Index("ix_work_due", "state", "due_at"),
         Index("ix_work_lane", "lane", "state"),
+        Index("ix_work_asker", "asker", "due_at"),
         NEVER_REUSE_IDS,
     )
 
@@ -25,6 +26,8 @@ class Work(SQLModel, table=True):
     key: str = Field(unique=True)
     lane: str
     """Work in one lane runs one at a time, in order."""
+    asker: str = ""
+    """Who is waiting for it, so that nobody takes all the workers. Nobody waits for Bob's own chores."""
     ids: dict[str, Any] = json(dict)
     """What the work is about. Never anyone's words."""
     state: Literal["waiting", "running", "done", "failed"] = word(default="waiting")
