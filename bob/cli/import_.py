@@ -5,16 +5,18 @@ import typer
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="A JSON Lines file: one note or message a line.")],
-    scope: Annotated[str, typer.Option(help="For lines that name no scope.")] = "workspace",
+    file: Annotated[
+        Path, typer.Argument(help="A JSON Lines file with one note or message a line, or a folder of skills.")
+    ],
+    scope: Annotated[str, typer.Option(help="For skills, and for lines that name no scope.")] = "workspace",
 ) -> None:
-    """Add notes and messages to Bob's memory. Importing a ref again updates its item."""
+    """Add notes, messages and skills to Bob's memory. Importing a ref again updates its item."""
     import asyncio
 
     from bob import logs
     from bob.config import load_config
     from bob.db.engine import open_database
-    from bob.exchange import jsonl
+    from bob.exchange import jsonl, skills
     from bob.exchange.importing import Summary, import_records
     from bob.recall.search import Search
     from bob.workspace import scopes
@@ -22,9 +24,17 @@ def import_(
     logs.configure()
     config, default_scope = load_config(), scopes.parse(scope)
 
+    def complain(line: str) -> None:
+        typer.echo(line, err=True)
+
+    is_skills = skills.holds_skills(file)
+
     async def work() -> Summary:
         async with open_database(config) as db:
-            summary = await import_records(db, jsonl.read(file, default_scope), lambda line: typer.echo(line, err=True))
+            if is_skills:
+                summary = await skills.import_skills(db, file, default_scope, complain)
+            else:
+                summary = await import_records(db, jsonl.read(file, default_scope), complain)
             search = Search(db, config)
             await search.settle()
             await search.stop()

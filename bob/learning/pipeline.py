@@ -1,5 +1,6 @@
 """Reads a conversation that has gone quiet, and hands what it finds to the commit."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -11,7 +12,7 @@ from bob.db import queue
 from bob.db.engine import Session
 from bob.db.tables.work import Conversation, Job
 from bob.errors import ModelUnavailable
-from bob.learning import committing, eligibility, extraction, local, reconciling, timer
+from bob.learning import committing, corrections, eligibility, extraction, local, reconciling, timer
 from bob.learning.committing import Lesson
 from bob.learning.findings import Criteria, Harvest, Turn
 from bob.llm import UnreadableOutput
@@ -58,7 +59,10 @@ async def run(services: Services, lease: queue.Lease) -> None:
         await committing.commit(services, lease, Lesson(conversation, Harvest(), "nothing that could teach"))
         return
     try:
-        lesson = Lesson(conversation, await _harvest(services, lease, turns, audience, room, chosen))
+        harvest = await _harvest(services, lease, turns, audience, room, chosen)
+        if conversation.starter_id and not harvest.opted_out:
+            harvest = await asyncio.to_thread(corrections.added_to, harvest, turns, Criteria(shared=not room.is_dm))
+        lesson = Lesson(conversation, harvest)
     except UnreadableOutput as error:
         log.warning("Learning from a conversation failed. %s", error)
         lesson = Lesson(

@@ -1,7 +1,7 @@
 """How an item is introduced to a person: where it lives and who it came from."""
 
 from bob.db.tables.memory import Item
-from bob.text import day
+from bob.text import day, shortened
 from bob.workspace import scopes
 
 
@@ -16,10 +16,28 @@ def scope_name(item: Item) -> str:
             return "Workspace"
 
 
+def name(item: Item) -> str:
+    """What a link to it is called."""
+    return shortened(item.title or " ".join(item.text.split()), 70)
+
+
+def cited(file: Item, page: int | None) -> str:
+    return f"{file.title}, page {page}" if page else file.title
+
+
+def described(item: Item) -> str:
+    """Its kind unless it is a plain fact, its subject and its labels."""
+    kind = item.category.title() if item.kind == "note" and item.category != "fact" else ""
+    labels = item.labels and f"labels: {', '.join(item.labels)}"
+    return " · ".join(part for part in (kind, item.subject and f"about {item.subject}", labels) if part)
+
+
 def credit(item: Item) -> str:
     who = item.author_name
     if item.kind == "message":
         return f"said by {who or 'someone'}"
+    if item.origin == "system" or item.category == "rule" or (item.kind == "skill" and item.origin == "taught"):
+        return f"written by {who}" if who else "author unknown"
     match item.origin:
         case "picked_up":
             return f"picked up from {who}" if who else "picked up by Bob"

@@ -14,9 +14,12 @@ from bob.db.tables.acting import PausedRun, Reading
 from bob.db.tables.memory import Item, Outcome, Source, Use
 from bob.db.tables.work import Job, Step
 from bob.errors import NotAllowed
-from bob.memory import journal, policy, tombstones
+from bob.memory import guidance, journal, policy, tombstones
 from bob.memory.drafts import Said
 from bob.workspace.audience import Actor
+
+KeptGoesWith = Sequence[Item] | None
+"""Spares the notes, skills and files that Bob wrote and that are in use, unless they repeat one of these items."""
 
 
 async def delete_items(session: Session, actor: Actor, items: Sequence[Item], outcome: Outcome = "deleted") -> None:
@@ -25,13 +28,16 @@ async def delete_items(session: Session, actor: Actor, items: Sequence[Item], ou
         policy.check_unlocked(item)
         if item.origin == "system":
             raise NotAllowed("That is a system note, so it can't be deleted. Edit it instead.")
+        policy.check_may_guide(actor, item)
         if item.kind != "message":
             journal.log(session, outcome, actor, item)
     await session.flush()
     ids = [item.id for item in items]
     await forget_messages(session, await said_of(session, ids))
     await withdraw_jobs(session, {item.job_id for item in items if item.job_id and item.kind == "message"})
-    await remove(session, ids)
+    standing = [item for item in items if guidance.is_standing(item)]
+    await remove(session, set(ids) - {item.id for item in standing})
+    await remove(session, [item.id for item in standing], standing)
 
 
 async def discard(session: Session, actor: Actor, proposal: Item) -> None:
@@ -50,17 +56,17 @@ async def said_of(session: Session, item_ids: Iterable[int]) -> list[Said]:
     return found
 
 
-async def forget_messages(session: Session, messages: Collection[Said]) -> None:
+async def forget_messages(session: Session, messages: Collection[Said], kept_goes_with: KeptGoesWith = None) -> None:
     """Drop Bob's copies of these messages and the replies that read them, and never read them again."""
     await tombstones.add(session, {message.stamp for message in messages})
-    await withdraw_readers(session, messages)
+    await withdraw_readers(session, messages, kept_goes_with)
     for condition in tombstones.matching(Source, (message.stamp for message in messages)):
         stored = (await session.exec(select(Item).join(Source).where(condition, Item.kind == "message"))).all()
-        await withdraw_jobs(session, {item.job_id for item in stored if item.job_id})
-        await remove(session, [item.id for item in stored])
+        await withdraw_jobs(session, {item.job_id for item in stored if item.job_id}, kept_goes_with)
+        await remove(session, [item.id for item in stored], kept_goes_with)
 
 
-async def withdraw_readers(session: Session, messages: Collection[Said]) -> None:
+async def withdraw_readers(session: Session, messages: Collection[Said], kept_goes_with: KeptGoesWith = None) -> None:
     times: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for message in sorted(messages, key=lambda message: message.ts):
         # Any message can also be the first of a thread.
@@ -77,26 +83,35 @@ async def withdraw_readers(session: Session, messages: Collection[Said]) -> None
                     readers.add(job.id)
     for condition in tombstones.matching(Reading, (message.stamp for message in messages)):
         readers.update(await session.exec(select(Reading.job_id).where(condition)))
-    await withdraw_jobs(session, readers)
+    await withdraw_jobs(session, readers, kept_goes_with)
 
 
-async def withdraw_jobs(session: Session, job_ids: Collection[int]) -> None:
-    await remove(session, await _withdraw(session, job_ids))
+async def withdraw_jobs(session: Session, job_ids: Collection[int], kept_goes_with: KeptGoesWith = None) -> None:
+    await remove(session, await _unspared(session, await _withdraw(session, job_ids), kept_goes_with), kept_goes_with)
 
 
-async def withdraw_users(session: Session, item_ids: Collection[int]) -> None:
-    """The items stay, but nothing that was made from their text until now does."""
-    await remove(session, await _made_from(session, item_ids))
+async def withdraw_users(session: Session, item: Item) -> None:
+    """The item stays, but no reply or draft that was made from its text until now does."""
+    if guidance.is_standing(item):
+        # It went with jobs that had no use for it, and a new wording must not wipe out all their replies.
+        given = select(Use.job_id).where(Use.item_id == item.id, ~col(Use.inherited))
+        await withdraw_jobs(session, {job_id for job_id in await session.exec(given) if job_id}, ())
+    else:
+        await remove(session, await _unspared(session, await _made_from(session, [item.id]), ()), ())
 
 
-async def remove(session: Session, item_ids: Iterable[int]) -> None:
+async def remove(session: Session, item_ids: Iterable[int], kept_goes_with: KeptGoesWith = None) -> None:
     """Take out these rows and all that was made from them. It checks no rights and leaves no tombstone."""
     doomed = set(item_ids)
     newest = doomed
     while newest:
-        newest = await _made_from(session, newest) - doomed
+        newest = await _unspared(session, await _made_from(session, newest) - doomed, kept_goes_with)
         doomed = doomed | newest
     await drop(session, doomed)
+
+
+async def _unspared(session: Session, ids: set[int], kept_goes_with: KeptGoesWith) -> set[int]:
+    return ids if kept_goes_with is None else ids - await guidance.kept_among(session, ids, kept_goes_with)
 
 
 async def drop(session: Session, item_ids: Iterable[int]) -> None:

@@ -10,10 +10,11 @@ from typing import Self
 
 from bob.db.tables.memory import Category, Kind, Origin, Status
 from bob.errors import HoldsSecret, Refused
-from bob.memory import secrets
+from bob.memory import secrets, skill_format
 from bob.ports import Message, Place
 
 MAX_LENGTH: dict[Kind, int] = {"note": 3000, "message": 40_000, "skill": 100_000, "file": 3000}
+SYSTEM_NOTE_LENGTH = 8000
 MAX_FIELD_LENGTH = 200
 MAX_LABELS = 20
 IMPORT = "import:"
@@ -73,22 +74,34 @@ class Draft:
     """The job that wrote it. All that went into the job went into this."""
 
 
-def checked_text(kind: Kind, text: str) -> str:
+def checked_text(kind: Kind, text: str, origin: Origin = "taught") -> str:
     """A stored chat is a record, so its secrets are masked. Anything else is refused."""
     text = _UNSTORABLE.sub("", text)
     if kind != "skill":
         text = text.replace("\r\n", "\n").strip()
     if not text:
         raise Refused("There is nothing to save. Add some text.")
-    if len(text) > MAX_LENGTH[kind]:
+    longest = SYSTEM_NOTE_LENGTH if origin == "system" else MAX_LENGTH[kind]
+    if len(text) > longest:
         raise Refused(
-            f"That is {len(text):,} characters, and a {kind} holds {MAX_LENGTH[kind]:,} at most. "
-            "Shorten it or split it up."
+            f"That is {len(text):,} characters, and a {kind} holds {longest:,} at most. Shorten it or split it up."
         )
     if kind == "message":
         return secrets.mask(text)
     refuse_secret(text)
+    if kind == "skill":
+        refuse_secret(skill_format.parse(text).description)
     return text
+
+
+def title_of(kind: Kind, text: str, given: str) -> str:
+    """A skill's title is always the name in its text."""
+    return skill_format.parse(text).name if kind == "skill" else checked_field("title", given)
+
+
+def passage_of(kind: Kind, text: str) -> str:
+    """What an item is found by. A skill's steps would drown out what it is for."""
+    return skill_format.parse(text).summary if kind == "skill" else text
 
 
 def checked_field(name: str, value: str) -> str:

@@ -10,9 +10,9 @@ from bob import clock
 from bob.db import scrubbing
 from bob.db.engine import Session, upsert
 from bob.db.tables.curating import Fence
-from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version
+from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version, Vote
 from bob.errors import EditConflict, NotAllowed, Refused
-from bob.memory import deleting, drafts, fences, journal, policy, tombstones
+from bob.memory import deleting, drafts, fences, guidance, journal, policy, tombstones, writing
 from bob.memory.drafts import Said
 from bob.ports import ts_of
 from bob.workspace import scopes
@@ -26,13 +26,16 @@ async def edit(
 ) -> None:
     """A person changes the text that they saw as `version`. The stored copies of the old wording go."""
     _check(actor, item)
-    if drafts.checked_text(item.kind, text) == item.text:
+    if drafts.checked_text(item.kind, text, item.origin) == item.text:
         return
     if version != item.version:
         raise EditConflict(f"{item.author_name or 'Someone'} changed this while you were editing. Open it again.")
     old_sources = await deleting.said_of(session, [item.id])
     await replace_text(session, actor, item, text, reason=reason)
-    await deleting.forget_messages(session, [said for said in old_sources if not said.is_import])
+    if forgotten := [said for said in old_sources if not said.is_import]:
+        # The job that proposed the old text read those messages, and must not take the new text with it.
+        item.job_id = None
+        await deleting.forget_messages(session, forgotten, kept_goes_with=())
 
 
 async def replace_text(
@@ -49,10 +52,10 @@ async def replace_text(
     """Give the item a new version. The old one stays in its history."""
     _check(actor, item)
     await tombstones.check(session, said)
-    text = drafts.checked_text(item.kind, text)
+    text = drafts.checked_text(item.kind, text, item.origin)
     await fences.check(session, fences.Saying([item.scope], ts_of(at) if at and said else "", text))
     author_name = actor.name if author_name is None else drafts.checked_field("author", author_name)
-    await _refuse_twin(session, item, digest=drafts.digest(text))
+    await _refuse_twin(session, item, digest=drafts.digest(text), title=drafts.title_of(item.kind, text, item.title))
     item.author_id, item.author_name, item.at = actor.person_id, author_name, at or clock.now()
     item.version += 1
     item.expires_at = item.expires_at if item.kind == "message" else None
@@ -74,9 +77,13 @@ async def set_text(session: Session, item: Item, text: str) -> None:
     item.revision = await journal.bump(session, item.scope, removes=True)
     item.text, item.digest = text, drafts.digest(text) if item.kind == "note" else ""
     await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
-    session.add(Passage(item_id=item.id, text=text))
+    item.title = drafts.title_of(item.kind, text, item.title)
+    session.add(Passage(item_id=item.id, text=drafts.passage_of(item.kind, text)))
+    if item.category == "rule":
+        item.status = "proposed" if item.status == "active" else item.status
+        await session.exec(delete(Vote).where(col(Vote.item_id) == item.id))
     await unlink_rivals(session, item)
-    await deleting.withdraw_users(session, [item.id])
+    await deleting.withdraw_users(session, item)
     await scrubbing.request(session)
 
 
@@ -84,7 +91,7 @@ async def describe(
     session: Session, actor: Actor, item: Item, *, title: str, subject: str, labels: Sequence[str]
 ) -> None:
     new = (
-        drafts.checked_field("title", title),
+        item.title if item.kind == "skill" or item.origin == "system" else drafts.checked_field("title", title),
         drafts.checked_field("subject", subject),
         drafts.checked_labels(labels),
     )
@@ -98,6 +105,7 @@ async def describe(
 async def set_lock(session: Session, actor: Actor, item: Item, *, locked: bool) -> None:
     # Unlocking is a step of deleting, which works in every mode.
     policy.check_may_delete(actor, item.scope)
+    policy.check_may_guide(actor, item)
     if item.locked != locked:
         item.locked = locked
         journal.log(session, "locked" if locked else "unlocked", actor, item)
@@ -107,12 +115,15 @@ async def move(session: Session, actor: Actor, item: Item, scope: str, *, wider:
     """`wider` releases a channel's item to its outsiders, or lets a private one follow its owner into channels."""
     _check(actor, item)
     policy.check_may_write(actor, scope)
+    policy.check_scope_suits(item, scope)
     kind = scopes.kind_of(scope)
     staff_only = policy.is_staff_only(actor, scope, overheard=wider)
     in_channels = kind == "private" and wider
     if (scope, staff_only, in_channels) == (item.scope, item.staff_only, item.in_channels):
         return
     await _refuse_twin(session, item, scope=scope, staff_only=staff_only)
+    if item.kind == "skill" and not guidance.may_show(await guidance.ingredients(session, item), scope, released=wider):
+        raise NotAllowed("I drafted that skill from things that its new readers can't see. Copy it into a new skill.")
     if scope != item.scope:
         await journal.bump(session, item.scope, removes=True)
         await unlink_rivals(session, item)
@@ -133,20 +144,32 @@ async def keep(session: Session, actor: Actor, proposal: Item, *, version: int) 
         raise NotAllowed("Only a person can keep a proposal. Open /bob review in Slack.")
     if version != proposal.version:
         raise EditConflict("That proposal was edited since you saw it. Look at it again in /bob review.")
-    note = await _twin(session, proposal)
+    if proposal.category == "rule":
+        raise NotAllowed("A rule needs approvals, and someone to turn it on. Open /bob rules.")
+    if proposal.kind == "skill":
+        raise NotAllowed("A skill has to be read before it is kept. Open it in /bob skills.")
+    note = await twin(session, proposal)
     if note is None and proposal.replaces_id:
         replaced = await session.get(Item, proposal.replaces_id)
         if replaced and is_beside(replaced, proposal) and replaced.status == "active" and not replaced.locked:
             note = replaced
             await replace_text(session, actor, note, proposal.text, at=proposal.at, author_name=proposal.author_name)
     if note is None:
-        proposal.status, proposal.replaces_id = "active", None
-        await _touch(session, proposal)
-        journal.log(session, "kept", actor, proposal)
+        await put_to_use(session, actor, proposal)
         return proposal
     await _copy_sources(session, proposal, note)
     await deleting.drop(session, [proposal.id])
     return note
+
+
+async def put_to_use(session: Session, actor: Actor, item: Item, reason: str = "") -> None:
+    """For this package, once whatever the item waited for has happened."""
+    _check(actor, item)
+    if await twin(session, item):
+        raise Refused(_twin_refusal(item))
+    item.status, item.replaces_id = "active", None
+    await _touch(session, item)
+    journal.log(session, "kept", actor, item, reason=reason)
 
 
 def is_beside(one: Item, other: Item) -> bool:
@@ -168,10 +191,12 @@ async def _copy_sources(session: Session, giver: Item, note: Item) -> None:
 async def retire(session: Session, actor: Actor, item: Item, *, reason: Outcome = "retired") -> None:
     """Keep it, hidden and unused."""
     _check(actor, item)
+    if item.origin == "system":
+        raise NotAllowed("That is a system note, so it can't be retired. Edit it instead.")
     item.revision = await journal.bump(session, item.scope, removes=True)
     item.status = "retired"
     await unlink_rivals(session, item)
-    await deleting.withdraw_users(session, [item.id])
+    await deleting.withdraw_users(session, item)
     journal.log(session, reason, actor, item)
 
 
@@ -208,6 +233,7 @@ async def change_channel_id(session: Session, old: str, new: str) -> None:
 
 def _check(actor: Actor, item: Item) -> None:
     policy.check_may_write(actor, item.scope)
+    policy.check_may_guide(actor, item)
     policy.check_unlocked(item)
 
 
@@ -215,15 +241,20 @@ async def _touch(session: Session, item: Item) -> None:
     item.revision = await journal.bump(session, item.scope)
 
 
-async def _twin(session: Session, item: Item, **changes: object) -> Item | None:
-    """The active note that this one would repeat, after these changes."""
-    if item.kind != "note":
+async def twin(session: Session, item: Item, **changes: object) -> Item | None:
+    """The active note that this one would repeat, or the skill whose name it would have, after these changes."""
+    alike = {"note": ("digest", "staff_only"), "skill": ("title",)}.get(item.kind)
+    if alike is None:
         return None
-    same = {name: getattr(item, name) for name in ("scope", "teammate_id", "digest", "staff_only")} | changes
-    query = select(Item).filter_by(kind="note", status="active", **same).where(Item.id != item.id)
-    return (await session.exec(query)).first()
+    same = {name: changes.get(name, getattr(item, name)) for name in ("kind", "scope", "teammate_id", *alike)}
+    return (await session.exec(select(Item).filter_by(status="active", **same).where(Item.id != item.id))).first()
 
 
 async def _refuse_twin(session: Session, item: Item, **changes: object) -> None:
-    if item.status == "active" and await _twin(session, item, **changes):
-        raise Refused("Another note there already says exactly that. Delete one of the two instead.")
+    if item.status == "active" and await twin(session, item, **changes):
+        raise Refused(_twin_refusal(item))
+
+
+def _twin_refusal(item: Item) -> str:
+    repeated = "Another note there already says exactly that. Delete one of the two instead."
+    return writing.NAME_TAKEN if item.kind == "skill" else repeated

@@ -6,6 +6,8 @@ from bob.memory.drafts import Draft
 from bob.workspace import scopes
 from bob.workspace.audience import Actor, Room
 
+ONLY_ADMINS = "Only admins can change my instructions. Ask a Slack admin."
+
 
 def may_change(actor: Actor, scope: str) -> bool:
     if actor.kind in ("operator", "curator"):
@@ -31,6 +33,20 @@ def check_may_write(actor: Actor, scope: str) -> None:
     check_may_delete(actor, scope)
     if not actor.may_write:
         raise NotAllowed("Your mode keeps me from saving anything. Switch with /bob mode full, then try again.")
+
+
+def check_may_guide(actor: Actor, item: Item) -> None:
+    """For changing what Bob follows. He can only draft it."""
+    is_operator = actor.kind == "operator"
+    if item.origin == "system" and not (is_operator or (actor.is_admin and actor.kind == "person")):
+        raise NotAllowed(ONLY_ADMINS)
+    if (item.kind == "skill" or item.category == "rule") and not (is_operator or actor.kind == "person"):
+        raise NotAllowed("Only a person can change a skill or a rule. Open /bob skills or /bob rules.")
+
+
+def check_scope_suits(what: Item | Draft, scope: str) -> None:
+    if (what.origin == "system" or what.category == "rule") and scope != scopes.WORKSPACE:
+        raise NotAllowed("Rules and instructions are for everyone. For a channel or yourself, save a preference.")
 
 
 def scope_for_request(person_id: str, room: Room | None, asked_for: str | None, *, is_preference: bool) -> str:
@@ -65,7 +81,8 @@ def needs_a_person(actor: Actor, draft: Draft) -> bool:
     """What is not a person's own words is at most a proposal, whatever the draft asks for."""
     if draft.kind in ("message", "file"):
         return actor.kind == "agent"
-    return actor.kind in ("agent", "curator") or draft.origin in ("reported", "bob")
+    # A rule waits for its approvals, whoever wrote or imported it.
+    return actor.kind in ("agent", "curator") or draft.origin in ("reported", "bob") or draft.category == "rule"
 
 
 def check_unlocked(item: Item) -> None:

@@ -48,8 +48,9 @@ async def read(
 
 
 async def get(session: Session, audience: Audience, item_id: int, statuses: Collection[Status] = ACTIVE) -> Item:
-    found = await read(session, audience, [item_id], statuses)
-    if not found:
+    """A rule that is not in force is opened, locked and deleted like one that is."""
+    found = await read(session, audience, [item_id], {*statuses, *PROPOSED})
+    if not found or not (found[0].status in statuses or found[0].category == "rule"):
         raise NotFound("That note is gone, or is not one that you can see. Open /bob memory for the current list.")
     return found[0]
 
@@ -58,16 +59,14 @@ async def page(
     session: Session, audience: Audience, offset: int, limit: int, *, kind: Kind = "note", status: Status = "active"
 ) -> tuple[list[Item], int]:
     """Newest first, and how many there are in all."""
-    return await _paged(
-        session, items(audience, kind=kind, status=status).where(Item.origin != "system"), offset, limit
-    )
+    return await paged(session, items(audience, kind=kind, status=status).where(Item.origin != "system"), offset, limit)
 
 
 async def proposals(session: Session, audience: Audience, person_id: str, limit: int) -> tuple[list[Item], int]:
-    """Those that wait for this person: their own, and those that are nobody's."""
+    """Those that wait for this person: their own, and those that are nobody's. Rules wait in a list of their own."""
     theirs = (col(Item.author_id) == person_id) | col(Item.author_id).is_(None)
-    query = select(Item).where(Item.status == "proposed", theirs, visible(audience))
-    return await _paged(session, query, 0, limit)
+    query = select(Item).where(Item.status == "proposed", Item.category != "rule", theirs, visible(audience))
+    return await paged(session, query, 0, limit)
 
 
 async def disputed(session: Session, audience: Audience, person_id: str, limit: int) -> tuple[list[Item], int]:
@@ -79,10 +78,10 @@ async def disputed(session: Session, audience: Audience, person_id: str, limit: 
         col(_rival.status) == "active",
         _granted(audience, _rival),
     )
-    return await _paged(session, items(audience).where(Item.author_id == person_id, rival_stands), 0, limit)
+    return await paged(session, items(audience).where(Item.author_id == person_id, rival_stands), 0, limit)
 
 
-async def _paged(session: Session, query: SelectOfScalar[Item], offset: int, limit: int) -> tuple[list[Item], int]:
+async def paged(session: Session, query: SelectOfScalar[Item], offset: int, limit: int) -> tuple[list[Item], int]:
     total = (await session.exec(select(func.count()).select_from(query.subquery()))).one()
     return list(await session.exec(query.order_by(col(Item.id).desc()).offset(offset).limit(limit))), total
 

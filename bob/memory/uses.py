@@ -7,6 +7,7 @@ from sqlalchemy import insert
 from sqlmodel import col, select
 
 from bob.db.engine import Session
+from bob.db.tables.guidance import BuiltInUse
 from bob.db.tables.memory import Item, Use
 from bob.memory import reading
 from bob.workspace.audience import Audience
@@ -35,6 +36,10 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
         if not is_visible:
             hidden.add(job_id)
     return {job_id: used[job_id] for job_id in job_ids if job_id not in hidden}
+
+
+async def built_in_skills(session: Session, job_id: int) -> list[str]:
+    return sorted(await session.exec(select(BuiltInUse.name).where(BuiltInUse.job_id == job_id)))
 
 
 async def given_to(session: Session, audience: Audience, job_id: int) -> list[Item]:

@@ -16,6 +16,8 @@ from bob.memory import drafts, fences, journal, policy, tombstones
 from bob.memory.drafts import Draft, Said
 from bob.workspace.audience import Actor
 
+NAME_TAKEN = "A skill of that name is there already. Edit that one, or choose another name."
+
 
 @dataclass(frozen=True)
 class Saved:
@@ -37,6 +39,7 @@ async def save_many(session: Session, actor: Actor, batch: Sequence[Draft]) -> l
     for position in await fences.stopped(session, [await fences.saying_of(session, draft) for draft in batch]):
         if not isinstance(checked[position], Refused):
             checked[position] = Forgotten(tombstones.REFUSAL)
+    checked = await _without_namesakes(session, checked)
     twins = await _notes_with_digests(session, [item.digest for item in checked if _is_note(item)])
     results: list[Saved | Refused] = []
     for item in checked:
@@ -60,14 +63,18 @@ def _checked(actor: Actor, draft: Draft, forgotten: set[tuple[str, str]]) -> Ite
         policy.check_may_write(actor, draft.scope)
         if draft.said and draft.said.stamp in forgotten:
             raise Forgotten(tombstones.REFUSAL)
-        return as_item(actor, draft)
+        policy.check_scope_suits(draft, draft.scope)
+        item = as_item(actor, draft)
+        if item.origin == "system":
+            policy.check_may_guide(actor, item)
+        return item
     except Refused as refusal:
         return refusal
 
 
 def as_item(actor: Actor, draft: Draft) -> Item:
     """The row that a draft would become, its text checked. It is not stored."""
-    text = drafts.checked_text(draft.kind, draft.text)
+    text = drafts.checked_text(draft.kind, draft.text, draft.origin)
     is_own = draft.author_name is None
     return Item(
         scope=draft.scope,
@@ -78,7 +85,7 @@ def as_item(actor: Actor, draft: Draft) -> Item:
         origin=draft.origin,
         text=text,
         digest=drafts.digest(text) if draft.kind == "note" else "",
-        title=drafts.checked_field("title", draft.title),
+        title=drafts.title_of(draft.kind, text, draft.title),
         subject=drafts.checked_field("subject", draft.subject),
         labels=drafts.checked_labels(draft.labels),
         ref=draft.ref and drafts.checked_field("ref", draft.ref),
@@ -99,6 +106,21 @@ def _is_note(item: Item | Refused) -> TypeGuard[Item]:
     return isinstance(item, Item) and item.kind == "note"
 
 
+async def _without_namesakes(session: Session, checked: list[Item | Refused]) -> list[Item | Refused]:
+    """One scope has one skill of a name in use."""
+    new = {n: one for n, one in enumerate(checked) if isinstance(one, Item) and one.kind == "skill"}
+    query = select(Item.scope, Item.teammate_id, Item.title).filter_by(kind="skill", status="active")
+    here = col(Item.scope).in_({one.scope for one in new.values()})
+    named = col(Item.title).in_([one.title for one in new.values()])
+    taken = {tuple(row) for row in await session.exec(query.where(here, named))} if new else set()
+    for position, skill in new.items():
+        if skill.status == "active":
+            if (skill.scope, skill.teammate_id, skill.title) in taken:
+                checked[position] = Refused(NAME_TAKEN)
+            taken.add((skill.scope, skill.teammate_id, skill.title))
+    return checked
+
+
 async def _notes_with_digests(session: Session, digests: Sequence[str]) -> defaultdict[str, list[Item]]:
     notes = defaultdict(list)
     if digests:
@@ -112,6 +134,8 @@ def _matched(item: Item, twins: defaultdict[str, list[Item]]) -> Saved:
     if item.kind == "note":
         for twin in sorted(twins[item.digest], key=lambda note: note.status != "active"):
             in_same_place = (twin.scope, twin.teammate_id) == (item.scope, item.teammate_id)
+            if twin.status == "proposed" and (twin.category == "rule") != (item.category == "rule"):
+                continue
             if in_same_place and twin.staff_only <= item.staff_only and twin.status in ("active", item.status):
                 return Saved(twin, "reinforced" if twin.status == item.status else "ignored")
         twins[item.digest].append(item)
@@ -126,7 +150,8 @@ async def _store(session: Session, actor: Actor, saved: Sequence[tuple[Draft, Sa
         session.add(result.item)
     await session.flush()
 
-    await _insert(session, Passage, [{"item_id": r.item.id, "text": r.item.text} for _, r in new])
+    passages = [{"item_id": r.item.id, "text": drafts.passage_of(d.kind, r.item.text)} for d, r in new]
+    await _insert(session, Passage, passages)
     versions = [journal.version_row(r.item, actor, r.outcome, d.said) for d, r in new if d.kind != "message"]
     await _insert(session, Version, versions)
     sources = [journal.source_row(r.item, actor, d.said) for d, r in saved if d.said and r.outcome != "ignored"]

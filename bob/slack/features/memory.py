@@ -5,8 +5,9 @@ from math import ceil
 from bob.db.tables.memory import Item, Version
 from bob.errors import InvalidInput
 from bob.learning.reconciling import Reconciled
-from bob.memory import captions, drafts, policy
-from bob.operations import notes, remembering
+from bob.memory import captions, drafts, labels, policy
+from bob.operations import describing, notes, remembering
+from bob.operations.notes import Entry
 from bob.ports import Button
 from bob.slack import blocks
 from bob.slack.blocks import Block
@@ -33,7 +34,7 @@ async def page(visit: Visit, value: str) -> Screen:
     words, current = " ".join(words.split()), int(number)
     if len(words) > WORDS_LENGTH:
         raise InvalidInput(f"That search is longer than {WORDS_LENGTH} characters. Try a few words.")
-    entries, total = await notes.listing(visit.services, visit.viewer, words, (current - 1) * PAGE_SIZE, PAGE_SIZE)
+    entries, total = await _listing(visit, words, (current - 1) * PAGE_SIZE)
     last = max(ceil(total / PAGE_SIZE), 1)
     if current > last:
         return await page(visit, f"{last} {words}")
@@ -49,6 +50,13 @@ async def page(visit: Visit, value: str) -> Screen:
     return Screen("What I remember", content, again=f"memory.page {current} {words}")
 
 
+async def _listing(visit: Visit, words: str, offset: int) -> tuple[list[Entry], int]:
+    name, _, value = words.partition(":")
+    if value and (facet := labels.FACETS.get(name.lower())):
+        return await describing.listing(visit.services, visit.viewer, facet, value.strip(), offset, PAGE_SIZE)
+    return await notes.listing(visit.services, visit.viewer, words, offset, PAGE_SIZE)
+
+
 def _heading(total: int, words: str, current: int, last: int) -> str:
     pages = f", page {current} of {last}" if last > 1 else ""
     if words:
@@ -60,7 +68,8 @@ def _heading(total: int, words: str, current: int, last: int) -> str:
 
 @action("memory.search")
 async def search_form(visit: Visit, _: str) -> Form:
-    words = blocks.field("words", "Words to look for", blocks.text_box(length=WORDS_LENGTH))
+    hint = "Or label:billing, subject:Acme or kind:lesson."
+    words = blocks.field("words", "Words to look for", blocks.text_box(length=WORDS_LENGTH), hint=hint)
     return Form("Search my notes", "memory.search", [words], submit="Search")
 
 
@@ -71,13 +80,15 @@ async def search(visit: Visit, _: str) -> Screen:
 
 @action("note.edit")
 async def edit_form(visit: Visit, item_id: str) -> Form:
-    note = await _changeable(visit, item_id)
+    note = await changeable(visit, item_id)
     fields = [
         blocks.field("text", "Note", blocks.text_box(note.text, multiline=True, length=drafts.MAX_LENGTH["note"]))
     ]
     if scopes.kind_of(note.scope) == "channel" and not note.staff_only and not visit.viewer.actor.is_outsider:
         box = blocks.tick_boxes([blocks.option("Guests in the channel may see it", "released")], ["released"])
         fields.append(blocks.field("released", "Guests", box, optional=True))
+    if note.category == "rule":
+        fields.append(blocks.context("A new text takes the rule out of force, and needs new approvals."))
     fields.append(blocks.context(captions.caption(note, visit.viewer.person.timezone)))
     return Form("Edit note", "note.edit", fields, data=f"{note.id} {note.version}")
 
@@ -89,6 +100,8 @@ async def edit(visit: Visit, data: str) -> Screen:
     note = await notes.edit(
         visit.services, visit.viewer, item_id, visit.fields["text"], version=version, released=released
     )
+    if note.category == "rule" and note.status == "proposed":
+        return await visit.again("Saved. It is not in force until it is approved and turned on in /bob rules.")
     return _still_a_draft(visit, note) or await visit.again("Saved.")
 
 
@@ -141,7 +154,7 @@ async def restore(visit: Visit, value: str) -> Screen:
 
 @action("note.scope")
 async def scope_form(visit: Visit, item_id: str) -> Form:
-    note, viewer = await _changeable(visit, item_id), visit.viewer
+    note, viewer = await changeable(visit, item_id), visit.viewer
     own = scopes.private(viewer.person.id)
     options = [
         blocks.option("Just for me", own, "I use it only where nobody else reads along."),
@@ -158,7 +171,10 @@ async def scope_form(visit: Visit, item_id: str) -> Form:
     is_wider = note.in_channels or (scopes.kind_of(note.scope) == "channel" and not note.staff_only)
     chosen = blocks.choice(options, f"{note.scope} wider" if is_wider else note.scope)
     hint = "When a note gets new readers, its earlier versions are deleted."
-    fields = [blocks.quotation(note.text), blocks.field("scope", "Who is it for?", chosen, hint=hint)]
+    fields = [
+        blocks.quotation(note.text if note.kind == "note" else note.title),
+        blocks.field("scope", "Who is it for?", chosen, hint=hint),
+    ]
     return Form("Change scope", "note.scope", fields, data=str(note.id))
 
 
@@ -168,19 +184,19 @@ async def change_scope(visit: Visit, item_id: str) -> Screen:
     note = await notes.move(visit.services, visit.viewer, int(item_id), scopes.parse(scope), wider=bool(wider))
     public = "Saved. Who it is for was changed since: /bob memory shows what you can see."
     return _still_a_draft(visit, note) or await visit.again(
-        f"That note is now {captions.audience_phrase(note)}.", public
+        f"That {note.kind} is now {captions.audience_phrase(note)}.", public
     )
 
 
 def _still_a_draft(visit: Visit, note: Item) -> Screen | None:
     """A draft that is not in a list keeps its Save button."""
-    if note.status == "active" or visit.origin.again:
+    if note.status == "active" or note.kind != "note" or visit.origin.again:
         return None
     draft = Reconciled(note, "proposed")
     return Screen.of(remembering.confirmation(draft, visit.viewer.room, visit.viewer.person.timezone))
 
 
-async def _changeable(visit: Visit, item_id: str) -> Item:
+async def changeable(visit: Visit, item_id: str) -> Item:
     """Say no before the form, not after it is filled in."""
     note = await notes.get(visit.services, visit.viewer, int(item_id))
     policy.check_may_write(visit.viewer.actor, note.scope)

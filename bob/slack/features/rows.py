@@ -1,6 +1,8 @@
-"""A note as a row of a list, with what can be done to it."""
+"""A note or skill as a row of a list, with what can be done to it."""
 
+from bob.db.tables.memory import Item
 from bob.memory import captions
+from bob.memory.skills import Known
 from bob.operations.notes import Entry
 from bob.ports import Button
 from bob.slack import blocks
@@ -10,13 +12,18 @@ from bob.workspace.audience import Viewer
 
 ROW_LENGTH = 600
 DELETE_WARNING = "It goes for good, with its history and my stored replies that used it. Slack's own messages stay."
+DRAFT = "A draft, not in use until someone opens and keeps it"
 
 
 def row(entry: Entry, viewer: Viewer) -> list[Block]:
     item = entry.item
+    if item.kind == "skill":
+        return skill_row(Known.of(item), viewer)
     caption: list[str | Block] = [captions.caption(item, viewer.person.timezone, is_disputed=bool(entry.rivals))]
+    if described := captions.described(item):
+        caption.append(described)
     if item.status == "proposed":
-        caption.append("Not in use until someone keeps it")
+        caption.append("Not in force" if item.category == "rule" else "Not in use until someone keeps it")
     if entry.link:
         caption.append(blocks.own_markup(f"<{entry.link}|Source>"))
     text = f"{item.title}\n{item.text}" if item.title else item.text
@@ -25,18 +32,45 @@ def row(entry: Entry, viewer: Viewer) -> list[Block]:
     return [blocks.section(shortened(text, length)), blocks.context(*caption), blocks.actions(*_controls(entry))]
 
 
-def _controls(entry: Entry) -> list[Button | Block]:
-    item, id_ = entry.item, str(entry.item.id)
-    edit = Button("Edit", "note.edit", id_)
-    delete = Button("Delete", "note.delete", id_, style="danger", confirm=DELETE_WARNING)
+def skill_row(known: Known, viewer: Viewer) -> list[Block]:
+    """A draft has no *Keep* here, as a person must open it first."""
+    skill, item = known.skill, known.item
+    opening = Button("Open", "skill.open", str(item.id)) if item else Button("Open", "skill.built_in", skill.name)
+    caption = [captions.caption(item, viewer.person.timezone), captions.described(item)] if item else ["Built in"]
+    caption += [DRAFT] if item and item.status == "proposed" else []
+    text = shortened(f"{skill.name}\n{skill.description}", ROW_LENGTH)
+    return [blocks.section(text, blocks.button(opening)), blocks.context(*filter(None, caption))]
+
+
+def changes(item: Item, *others: Button) -> list[Button | Block]:
+    id_ = str(item.id)
     history = Button("History", "note.history", id_)
-    scope = Button("Change scope", "note.scope", id_)
-    if item.status == "proposed":
-        keep = Button("Keep", "proposal.keep", f"{id_} {item.version}", style="primary")
-        return [keep, edit, Button("Discard", "proposal.discard", id_), blocks.menu([scope])]
-    if item.kind != "note":
-        return [delete]
     if item.locked:
         return [Button("Unlock", "note.unlock", id_), history]
-    settle = [Button("Which holds?", "dispute.open", id_)] if entry.rivals else []
-    return [edit, delete, *settle, blocks.menu([history, Button("Lock", "note.lock", id_), scope])]
+    rest = [history, Button("Lock", "note.lock", id_), Button("Labels and links", "note.details", id_)]
+    rest += [] if item.category == "rule" else [Button("Change scope", "note.scope", id_)]
+    return [Button("Edit", f"{item.kind}.edit", id_), _delete(item), *others, blocks.menu(rest)]
+
+
+def turning(action: str, start: int, size: int, total: int, words: str = "") -> list[Button]:
+    pages = {"Previous": start - size, "Next": start + size}
+    return [Button(label, action, f"{first} {words}".strip()) for label, first in pages.items() if 0 <= first < total]
+
+
+def _controls(entry: Entry) -> list[Button | Block]:
+    item, id_ = entry.item, str(entry.item.id)
+    if item.origin == "system":
+        return [Button("Open", "instructions")]
+    if item.category == "rule":
+        return [Button("All rules", "rules.page", "0"), *changes(item)]
+    if item.status == "proposed":
+        keep = Button("Keep", "proposal.keep", f"{id_} {item.version}", style="primary")
+        others = [Button("Edit", "note.edit", id_), Button("Discard", "proposal.discard", id_)]
+        return [keep, *others, blocks.menu([Button("Change scope", "note.scope", id_)])]
+    if item.kind != "note":
+        return [_delete(item)]
+    return changes(item, *([Button("Which holds?", "dispute.open", id_)] if entry.rivals else []))
+
+
+def _delete(item: Item) -> Button:
+    return Button("Delete", "note.delete", str(item.id), style="danger", confirm=DELETE_WARNING)

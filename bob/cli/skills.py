@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+skills = typer.Typer(help="Work with skills.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@skills.command()
+def test(
+    folder: Annotated[
+        Path | None, typer.Argument(help="A skill's folder, or a folder of them. By default, the stored skills.")
+    ] = None,
+    scope: Annotated[str, typer.Option(help="Whose stored skills to test.")] = "workspace",
+) -> None:
+    """Check skills, and run the examples in each one's tests.yaml. It changes nothing in Bob's memory."""
+    import asyncio
+    from collections import Counter
+
+    from bob import logs
+    from bob.config import load_config
+    from bob.operations import skill_tests
+    from bob.workspace import scopes
+
+    logs.configure()
+    config, chosen = load_config(), scopes.parse(scope)
+    counts = Counter[str]()
+
+    async def work() -> None:
+        async for outcome in skill_tests.run(config, folder, chosen):
+            counts[outcome.verdict] += 1
+            # What people wrote must not be able to steer the terminal.
+            typer.echo("".join(letter if letter.isprintable() else " " for letter in str(outcome)))
+
+    asyncio.run(work())
+    typer.echo(", ".join(f"{counts[verdict]} {verdict}" for verdict in ("passed", "failed", "skipped")) + ".")
+    raise typer.Exit(1 if counts["failed"] else 0)
