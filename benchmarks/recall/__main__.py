@@ -49,6 +49,10 @@ async def _measure(part: str, arguments: argparse.Namespace) -> dict[str, dict[s
             return {name: await quality.measure(it, arguments.data, arguments.split) for name, it in rivals.items()}
 
 
+def _show(part: str, subject: str, name: str, value: float) -> None:
+    print(f"{part:<10}{subject:<17}{name:<40}{value:>9.3f}", flush=True)
+
+
 def main() -> None:
     arguments = _arguments()
     file = arguments.results
@@ -58,12 +62,10 @@ def main() -> None:
         for subject, figures in results[part].items():
             for name, value in figures.items():
                 figures[name] = round(value, 3)
-                print(f"{part:<10}{subject:<17}{name:<40}{value:>9.3f}", flush=True)
+                _show(part, subject, name, value)
         if part == "speed" and "mem0" in results[part]:
             for size in speed.SIZES:
-                print(
-                    f"{part:<10}{'Bob / mem0':<17}{size:<40}{results[part]['Bob'][size] / results[part]['mem0'][size]:>9.3f}"
-                )
+                _show(part, "Bob / mem0", size, results[part]["Bob"][size] / results[part]["mem0"][size])
         if file:
             file.write_text(json.dumps(results, indent=2) + "\n")
     if arguments.chart:

@@ -70,7 +70,7 @@ class Mem0:
         self._process = process
 
     async def add(self, records: Iterable[Record]) -> None:
-        self.call("add", rows=[(r.scope, r.ref, _for_mem0(r)) for r in records])
+        self.call("add", rows=[(r.scope, r.ref, for_mem0(r)) for r in records])
 
     async def ask(self, scope: str, kind: Kind, texts: Sequence[str], *, cutoff: bool = False) -> list[Answer]:
         return [Answer(*answer) for answer in self.call("ask", scope=scope, texts=texts)]
@@ -84,7 +84,7 @@ class Mem0:
         return json.loads(reply)
 
 
-def _for_mem0(record: Record) -> str:
+def for_mem0(record: Record) -> str:
     """mem0 has no field for a speaker, and most questions name one."""
     return f"{record.author}: {record.text}" if record.kind == "message" else record.text
 

@@ -33,13 +33,16 @@ class Worker:
 
     def open(self, table: str) -> Memory:
         store = {"connection_string": self.address, "collection_name": table, "embedding_model_dims": 384}
-        return Memory.from_config(
+        memory = Memory.from_config(
             {
                 "vector_store": {"provider": "pgvector", "config": store},
                 "embedder": {"provider": "fastembed", "config": {"model": MODEL, "embedding_dims": 384}},
                 "llm": {"provider": "openai", "config": {"api_key": "never used"}},
             }
         )
+        for tables in (memory.vector_store, memory.entity_store):
+            tables.create_col()
+        return memory
 
     def add(self, rows: list[list[str]]) -> None:
         for scope, ref, text in rows:
@@ -48,7 +51,6 @@ class Worker:
     def load(self, table: str, rows: list[list]) -> None:
         """Copy into a new table the rows that `add` would write. A row's text is its parts, joined."""
         self.memory = self.open(table)
-        self.memory.search("makes the table", filters={"user_id": "nobody"})
         with psycopg.connect(self.address, autocommit=True) as connection:
             found = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = %s AND indexname LIKE '%%idx'"
             indexes = connection.execute(found, [table]).fetchall()
@@ -60,7 +62,9 @@ class Worker:
                     vector = sum(map(self.vector, parts))
                     lemmas = " ".join(map(self.lemmas, parts))
                     payload = {"data": " ".join(parts), "text_lemmatized": lemmas, "user_id": scope, "ref": ref}
-                    copy.write_row([uuid.uuid4(), numbers % (*vector / np.linalg.norm(vector),), json.dumps(payload)])
+                    copy.write_row(
+                        [uuid.uuid4(), numbers % tuple((vector / np.linalg.norm(vector)).tolist()), json.dumps(payload)]
+                    )
             connection.execute("SET maintenance_work_mem = '1GB'")
             for _, definition in indexes:
                 connection.execute(definition)

@@ -20,8 +20,10 @@ async def measure(folder: Path, mem0: Mem0 | None) -> dict[str, dict[str, float]
     corpora = data.locomo(folder, "message", "scoring")
     others = {"mem0": mem0} if mem0 else {}
     async with engines.bob() as bob:
-        for engine in (bob, *others.values()):
-            await engine.add(record for corpus in corpora for record in corpus.records)
+        records = [record for corpus in corpora for record in corpus.records]
+        await bob.add(records)
+        if mem0:
+            mem0.call("load", table="small", rows=[(r.scope, r.ref, [engines.for_mem0(r)]) for r in records])
         asked: Asked = [(c.scope, c.kind, [ask.text for ask in c.asks[:60]]) for c in corpora]
         small = await _race({"Bob": bob, **others}, asked)
 

@@ -24,7 +24,8 @@ _WANTS = {
     "past": re.compile(r"\b(?:did|was|were|had|has \w+ \w+(?:ed|en)|originally|first|used to)\b"),
 }
 _LEANS_ON_THREAD = re.compile(
-    r"^\W*(?:and|but|so|also|what about|how about|und|et|y)\b|\b(?:it|its|that|those|they|them|their|he|she|him|his|her)\b"
+    r"^\W*(?:and|but|so|also|what about|how about|und|et|y)\b"
+    r"|\b(?:it|its|that|those|they|them|their|he|she|him|his|her)\b"
 )
 _ASKING = frozenset(
     map(words.stem, words.words("say tell mention talk discuss decide happen know remember kind type sort anything"))

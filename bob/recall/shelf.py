@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numkong
 import numpy as np
@@ -27,6 +27,8 @@ _FACTS = np.dtype(
 )
 LAYOUT = np.dtype([("before", np.int32), ("after", np.int32), ("sitting", np.int32), ("turn", np.int32)])
 
+_SCANNED_IN_FULL = 16_000
+_LOOKED_AT = 3200
 _PAUSE_SECONDS = 3600
 _LONG_PAUSE_SECONDS = 6 * 3600
 
@@ -55,9 +57,15 @@ class Shelf:
     """Sorted. Row `holders[n]` has the word `keys[n]`."""
     holders: NDArray[np.int32]
     vectors: NDArray[np.int8]
+    sketches: NDArray[np.uint64]
+    """The signs of each vector: an eighth of the bytes to scan."""
     scales: Floats
     """What brings each vector to length one. Zero until the row has a vector."""
     signs: NDArray[np.object_]
+    _is_embedded: bool = False
+
+    def __post_init__(self) -> None:
+        self.sketches = np.asfortranarray(self.sketches)  # They are scanned a column at a time.
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -72,7 +80,11 @@ class Shelf:
         flat = np.fromiter(chain.from_iterable(keys), np.int64)
         order = np.argsort(flat)
         holders = np.repeat(np.arange(len(entries), dtype=np.int32), [*map(len, keys)])
-        blank = np.zeros((len(entries), 0), np.int8), np.zeros(len(entries), np.float32)
+        blank = (
+            np.zeros((len(entries), 0), np.int8),
+            np.zeros((len(entries), 0), np.uint64),
+            np.zeros(len(entries), np.float32),
+        )
         shelf = cls(
             label, np.array(facts, _FACTS), flat[order], holders[order], *blank, np.full(len(entries), b"", object)
         )
@@ -88,14 +100,17 @@ class Shelf:
         # A stable sort merges runs that are sorted already in linear time.
         order = np.argsort(keys, kind="stable")
         holders = np.concatenate([part.holders + start for part, start in zip(parts, starts, strict=False)])
+        # Before the vectors, which may be filled meanwhile: a row must not look ready without its vector.
+        scales = np.concatenate([part.scales for part in parts])
         width = max(part.vectors.shape[1] for part in parts)
         return cls(
             parts[0].label,
             np.concatenate([part.facts for part in parts]),
             keys[order],
             holders[order],
-            np.concatenate([part._vectors_of_width(width) for part in parts]),
-            np.concatenate([part.scales for part in parts]),
+            np.concatenate([of_width(part.vectors, width) for part in parts]),
+            np.concatenate([of_width(part.sketches, -(-width // 64)) for part in parts]),
+            scales,
             np.concatenate([part.signs for part in parts]),
         )
 
@@ -105,12 +120,18 @@ class Shelf:
             return self
         held = kept[self.holders]
         holders = (np.cumsum(kept, dtype=np.int32) - 1)[self.holders[held]]
-        rest = self.vectors[kept], self.scales[kept], self.signs[kept]
+        scales = self.scales[kept]
+        rest = self.vectors[kept], self.sketches[kept], scales, self.signs[kept]
         return type(self)(self.label, self.facts[kept], self.keys[held], holders, *rest)
+
+    @property
+    def is_embedded(self) -> bool:
+        self._is_embedded = self._is_embedded or bool(self.scales.all())
+        return self._is_embedded
 
     def unembedded(self, most: int) -> list[int]:
         """The newest passages that have no vector yet."""
-        if self.scales.all():
+        if self.is_embedded:
             return []
         return [int(id_) for id_ in self.facts["passage"][np.flatnonzero(self.scales == 0)[-most:]]]
 
@@ -119,12 +140,27 @@ class Shelf:
         rows = np.flatnonzero(self.scales == 0)
         self._set({row: vectors[passages[row]] for row in rows[np.isin(passages[rows], [*vectors])].tolist()})
 
-    def cosines(self, vector: NDArray[np.int8]) -> Floats:
-        """Times the length of the given vector."""
-        products = np.zeros((1, len(self)), np.float32)
-        if self.vectors.shape[1] == len(vector):
-            numkong.cdist(vector[None], self.vectors, metric="dot", out=products)
-        return products.ravel() * self.scales
+    def cosines(self, vector: Floats) -> Floats:
+        """In a large shelf, only the rows that look nearest by their sketches get more than an estimate."""
+        if self.vectors.shape[1] != len(vector):
+            return np.zeros(len(self), np.float32)
+        if len(self) <= _SCANNED_IN_FULL:
+            return self._exact(vector, slice(None))
+        distances = np.zeros(len(self), np.uint16)
+        for column, bits in zip(self.sketches.T, _sketches(vector[None])[0], strict=False):
+            distances += np.bitwise_count(column ^ bits)
+        cosines: Floats = 1.2 - distances.astype(np.float32) * (2.4 / len(vector))
+        sample = cosines[::32]
+        near = np.flatnonzero(cosines > np.partition(sample, -_LOOKED_AT // 32)[-_LOOKED_AT // 32])
+        cosines[near] = self._exact(vector, near)
+        return cosines
+
+    def _exact(self, vector: Floats, rows: Ints | slice) -> Floats:
+        small, scales = meaning.small(vector), self.scales[rows]
+        products = np.zeros((1, len(scales)), np.float32)
+        if len(scales):
+            numkong.cdist(small[None], self.vectors[rows], metric="dot", out=products)
+        return products.ravel() * (scales / max(float(np.linalg.norm(small)), 1))
 
     @cached_property
     def layout(self) -> NDArray[np.void]:
@@ -154,10 +190,7 @@ class Shelf:
 
     @cached_property
     def half_days(self) -> NDArray[np.int32]:
-        return (self.facts["at"] // 43200).astype(np.int32)
-
-    def _vectors_of_width(self, width: int) -> NDArray[np.int8]:
-        return self.vectors if self.vectors.shape[1] == width else np.zeros((len(self), width), np.int8)
+        return np.array(self.facts["at"] // 43200, np.int32)
 
     def _set(self, stored: Mapping[int, bytes]) -> None:
         if not stored:
@@ -167,11 +200,24 @@ class Shelf:
         width = len(vectors[-1])
         block = np.frombuffer(b"".join(v if len(v) == width else bytes(width) for v in vectors), np.int8)
         block = block.reshape(len(rows), width)
-        self.vectors = self._vectors_of_width(width)
+        self.sketches = np.asfortranarray(of_width(self.sketches, -(-width // 64)))
+        self.vectors = of_width(self.vectors, width)
         self.vectors[rows] = block
         self.signs[rows] = np.array(signs, object)
+        self.sketches[rows] = _sketches(block)
         # Last, because this is what tells a search that the row is ready.
         self.scales[rows] = 1 / np.linalg.norm(block.astype(np.float32), axis=1).clip(1)
+
+
+def of_width(rows: NDArray[Any], width: int) -> NDArray[Any]:
+    """Rows have no width until the first of them is embedded."""
+    return rows if rows.shape[1] == width else np.zeros((len(rows), width), rows.dtype)
+
+
+def _sketches(vectors: NDArray[Any]) -> NDArray[np.uint64]:
+    signs = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), bool)
+    signs[:, : vectors.shape[1]] = vectors > 0
+    return np.packbits(signs, axis=1).view(np.uint64)
 
 
 def _thread(entry: Entry) -> int:

@@ -1,21 +1,20 @@
 """The first pass: keywords and meaning over every visible passage of one kind, to pick a few for a closer look."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bob.recall import meaning, words
+from bob.recall import words
 from bob.recall.meaning import Floats, Ints
 from bob.recall.postings import ADDRESSEE, AUTHOR, CHANNEL, as_role
 from bob.recall.question import Question, Term
-from bob.recall.shelf import Shelf
+from bob.recall.shelf import Shelf, of_width
 
 # How a passage holds a word, as bits.
-EXACTLY, LOOSELY, AS_AUTHOR, AS_CHANNEL, AS_ADDRESSEE = 1, 2, 4, 8, 16
+LOOSELY, EXACTLY, AS_AUTHOR, AS_CHANNEL, AS_ADDRESSEE = 1, 2, 4, 8, 16
 
 _BEST = 80
 _BEST_OF_A_SMALL_SCOPE = 3
@@ -61,6 +60,9 @@ class _Pool:
         self.starts = np.cumsum([0, *map(len, shelves)])
         self.size = int(self.starts[-1])
         self.is_in_order = shelves[0].label.kind == "message"
+        numbers: dict[str, int] = {}
+        self.scopes = np.array([numbers.setdefault(shelf.label.scope, len(numbers)) for shelf in shelves])
+        self.scope_sizes = np.bincount(self.scopes, [*map(len, shelves)]).astype(np.intp)[self.scopes]
 
     def whole(self, name: str) -> NDArray[Any]:
         return _joined([getattr(shelf, name) for shelf in self.shelves])
@@ -75,6 +77,16 @@ class _Pool:
 
     def take(self, name: str, rows: Ints) -> NDArray[Any]:
         return _joined([getattr(shelf, name).take(its_rows) for shelf, its_rows in self.split(rows)])
+
+
+class _Postings(NamedTuple):
+    """Each has an entry for each term."""
+
+    holds: NDArray[np.uint8]
+    holders: list[Ints]
+    counts: Ints
+    worth: Floats
+    """What each value in `holds` is worth."""
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -95,60 +107,59 @@ _WORTH = np.array([[_worth(bits, loosely) for bits in range(32)] for loosely in 
 
 def shortlist(question: Question, shelves: Sequence[Shelf], at_least: int) -> Shortlist:
     pool = _Pool(shelves)
-    holds, holders = _look_up(question.terms, pool)
-    exact = [int(any(bit != LOOSELY for bit, _ in found)) for found in holders]
-    counts = np.array(
-        [np.count_nonzero(row & (31 - LOOSELY * is_exact)) for row, is_exact in zip(holds, exact, strict=True)]
-    )
-    rarity = np.log(1 + (pool.size + 10 - counts + 0.5) / (counts + 0.5)).astype(np.float32)
-    weights = _weights(question, rarity, counts)
+    postings = _look_up(question.terms, pool)
+    rarity = np.log(1 + (pool.size + 10.5 - postings.counts) / (postings.counts + 0.5), dtype=np.float32)
+    weights = _weights(question, rarity, postings.counts)
+    rough, keywords = _rough(question, pool, postings, weights)
+    rows = _pick(pool, rough, max(_BEST, 2 * at_least))
 
-    keywords = np.zeros(pool.size, np.float32)
-    for row, found, is_exact, weight in zip(holds, holders, exact, weights, strict=True):
-        if sum(len(rows) for _, rows in found) > pool.size / 8:
-            keywords += (weight * _WORTH[is_exact]).take(row)
-        elif found:
-            rows = _joined([its_rows for _, its_rows in found])
-            keywords[rows] += (weight * _WORTH[is_exact]).take(row[rows])
-    cosines, is_embedded = _cosines(question, pool, keywords)
-    rough = keywords + 1.5 * cosines + 0.08 * pool.whole("newness")
-    for term, row in zip(question.terms, holds, strict=True):
-        if term.is_person:
-            rough += np.multiply(row & AS_AUTHOR, 0.05, dtype=np.float32)
+    layout, shelf_numbers = pool.take("layout", rows), pool.starts.searchsorted(rows, "right") - 1
+    holds, vectors = postings.holds[:, rows], _unit_vectors(pool, rows)
+    cosines, is_embedded = _guessed(keywords[rows]), np.zeros(len(rows), bool)
+    if question.vector is not None and len(question.vector) == vectors.shape[1]:
+        is_embedded = pool.take("scales", rows) > 0
+        exact = (vectors @ question.vector - question.baseline) / (1 - question.baseline)
+        cosines = np.where(is_embedded, exact, cosines)
+    return Shortlist(
+        facts=pool.take("facts", rows),
+        signs=pool.take("signs", rows),
+        vectors=vectors,
+        holds=holds,
+        matches=np.take_along_axis(postings.worth, holds, axis=1),
+        rarity=rarity,
+        weights=weights,
+        cosines=cosines,
+        is_embedded=is_embedded,
+        around=_around(rows, layout) if pool.is_in_order else {},
+        sittings=_renumbered(pool.starts[shelf_numbers] + layout["sitting"]),
+        turns=layout["turn"],
+        is_in_order=pool.is_in_order,
+        scopes=_renumbered(pool.scopes[shelf_numbers]),
+        scope_sizes=pool.scope_sizes[shelf_numbers],
+        searched=pool.size,
+        spread=1 - question.baseline,
+    )
+
+
+def _rough(question: Question, pool: _Pool, postings: _Postings, weights: Floats) -> tuple[Floats, Floats]:
+    """A quick score for every passage, and the part of it that keywords earn."""
+    keywords, rough = np.zeros(pool.size, np.float32), 0.05 * pool.whole("newness")
+    for row, rows, worth in zip(postings.holds, postings.holders, postings.worth * weights[:, None], strict=True):
+        if len(rows) > pool.size / 8:
+            keywords += worth.take(row)
+        else:
+            keywords[rows] += worth.take(row[rows])
+    rough += _cosines(question, pool, keywords)
+    rough += keywords * (2 / 3)
+    for number in question.people:
+        rough += (postings.holds[number] & AS_AUTHOR).astype(np.float32) * (0.14 / AS_AUTHOR)
     if question.periods:
         # Worked out once a half day, not once a passage.
         half_days = pool.whole("half_days")
         first = half_days.min()
         during, near = timeliness(question, (np.arange(first, half_days.max() + 1) + 0.5) * _DAY / 2)
-        rough += (0.4 * during + 0.3 * near).take(half_days - first)
-
-    sizes = Counter[str]()
-    for shelf in shelves:
-        sizes[shelf.label.scope] += len(shelf)
-    numbers = {scope: number for number, scope in enumerate(sizes)}
-    scope_sizes = np.array([sizes[shelf.label.scope] for shelf in shelves])
-    rows = _pick(pool, rough, scope_sizes, max(_BEST, 2 * at_least))
-    layout, shelf_numbers = pool.take("layout", rows), pool.starts.searchsorted(rows, "right") - 1
-    holds = holds[:, rows]
-    return Shortlist(
-        facts=pool.take("facts", rows),
-        signs=pool.take("signs", rows),
-        vectors=_unit_vectors(pool, rows),
-        holds=holds,
-        matches=_WORTH[np.array(exact, np.intp)[:, None], holds],
-        rarity=rarity,
-        weights=weights,
-        cosines=cosines[rows],
-        is_embedded=is_embedded[rows],
-        around=_around(rows, layout) if pool.is_in_order else {},
-        sittings=_renumbered(pool.starts[shelf_numbers] + layout["sitting"]),
-        turns=layout["turn"],
-        is_in_order=pool.is_in_order,
-        scopes=_renumbered(np.array([numbers[shelf.label.scope] for shelf in shelves])[shelf_numbers]),
-        scope_sizes=scope_sizes[shelf_numbers],
-        spread=1 - question.baseline,
-        searched=pool.size,
-    )
+        rough += (0.3 * during + 0.2 * near).take(half_days - first)
+    return rough, keywords
 
 
 def timeliness(question: Question, at: NDArray[np.float64]) -> tuple[Floats, Floats]:
@@ -180,19 +191,22 @@ def _spans(term: Term) -> list[tuple[int, int, int]]:
     return [*((key, key, bit) for key, bit in single), (first, term.key - 1, LOOSELY), (term.key + 1, last, LOOSELY)]
 
 
-def _look_up(terms: Sequence[Term], pool: _Pool) -> tuple[NDArray[np.uint8], list[list[tuple[int, Ints]]]]:
+def _look_up(terms: Sequence[Term], pool: _Pool) -> _Postings:
     holds = np.zeros((len(terms), pool.size), np.uint8)
-    holders: list[list[tuple[int, Ints]]] = [[] for _ in terms]
+    holders: list[list[Ints]] = [[] for _ in terms]
     spans = [(first, last, bit, number) for number, term in enumerate(terms) for first, last, bit in _spans(term)]
     firsts, lasts = np.array(spans, np.int64).reshape(-1, 4).T[:2]
-    for shelf, start in zip(pool.shelves, pool.starts, strict=False):
+    for shelf, start in zip(pool.shelves, pool.starts.tolist(), strict=False):
         begins, ends = shelf.keys.searchsorted(firsts), shelf.keys.searchsorted(lasts, "right")
         for span in np.flatnonzero(ends > begins).tolist():
             _, _, bit, number = spans[span]
-            rows = shelf.holders[begins[span] : ends[span]] + start
+            rows = np.add(shelf.holders[begins[span] : ends[span]], start, dtype=np.intp)
             holds[number][rows] |= bit
-            holders[number].append((bit, rows))
-    return holds, holders
+            holders[number].append(rows)
+    exact = np.array([np.count_nonzero(row > LOOSELY) for row in holds], np.intp)
+    counts = np.array([count or np.count_nonzero(row) for count, row in zip(exact, holds, strict=True)], np.intp)
+    joined = [_joined(rows or [np.zeros(0, np.intp)]) for rows in holders]
+    return _Postings(holds, joined, counts, _WORTH[np.minimum(exact, 1)])
 
 
 def _weights(question: Question, rarity: Floats, counts: Ints) -> Floats:
@@ -204,16 +218,20 @@ def _weights(question: Question, rarity: Floats, counts: Ints) -> Floats:
     return mixed
 
 
-def _cosines(question: Question, pool: _Pool, keywords: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """Where there is no vector to compare, the cosine is what such keywords usually come with."""
+def _cosines(question: Question, pool: _Pool, keywords: Floats) -> Floats:
     if question.vector is None:
-        return 0.05 + 0.5 * keywords, np.zeros(pool.size, bool)
-    is_embedded = pool.whole("scales") > 0
-    vector = meaning.small(question.vector)
-    cosines = _joined([shelf.cosines(vector) for shelf in pool.shelves])
-    cosines *= 1 / (max(float(np.linalg.norm(vector)), 1) * (1 - question.baseline))
-    cosines -= question.baseline / (1 - question.baseline)
-    return (cosines if is_embedded.all() else np.where(is_embedded, cosines, 0.05 + 0.5 * keywords)), is_embedded
+        return _guessed(keywords)
+    cosines = _joined([shelf.cosines(question.vector) for shelf in pool.shelves])
+    cosines -= question.baseline
+    cosines *= 1 / (1 - question.baseline)
+    if all(shelf.is_embedded for shelf in pool.shelves):
+        return cosines
+    return np.where(pool.whole("scales") > 0, cosines, _guessed(keywords))
+
+
+def _guessed(keywords: Floats) -> Floats:
+    """Where there is no vector to compare, the cosine is what such keywords usually come with."""
+    return 0.05 + 0.5 * keywords
 
 
 def _top(scores: Floats, count: int) -> Ints:
@@ -224,13 +242,13 @@ def _top(scores: Floats, count: int) -> Ints:
     return rows[np.argsort(-scores[rows])[:count]]
 
 
-def _pick(pool: _Pool, rough: Floats, scope_sizes: Ints, count: int) -> Ints:
+def _pick(pool: _Pool, rough: Floats, count: int) -> Ints:
     best = _top(rough, count)
     picked = [best]
     # A person's few notes get a hearing however many the workspace has.
     small = [
         start + _top(rough[start : start + len(shelf)], _BEST_OF_A_SMALL_SCOPE)
-        for shelf, start, size in zip(pool.shelves, pool.starts, scope_sizes, strict=False)
+        for shelf, start, size in zip(pool.shelves, pool.starts, pool.scope_sizes, strict=False)
         if size < pool.size / 2
     ]
     if small:
@@ -264,5 +282,4 @@ def _around(rows: Ints, layout: NDArray[np.void]) -> dict[int, Ints]:
 def _unit_vectors(pool: _Pool, rows: Ints) -> Floats:
     parts = [(shelf.vectors[its_rows], shelf.scales[its_rows]) for shelf, its_rows in pool.split(rows)]
     width = max(vectors.shape[1] for vectors, _ in parts)
-    blocks = [v * s[:, None] if v.shape[1] == width else np.zeros((len(v), width), np.float32) for v, s in parts]
-    return _joined(blocks)
+    return _joined([of_width(vectors, width) * scales[:, None] for vectors, scales in parts])

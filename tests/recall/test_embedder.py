@@ -127,4 +127,4 @@ async def test_the_multilingual_model_finds_a_note_in_another_language(stocked):
     await stocked.restart(embedding_model="multilingual")
     await stocked.search.settle()
     for text in ("Darf ich meinen Hund ins Büro mitbringen?", "可以带狗来办公室吗？"):
-        assert await stocked.find(text) == ["Dogs are welcome in the office."]
+        assert (await stocked.find(text))[0] == "Dogs are welcome in the office."

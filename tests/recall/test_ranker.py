@@ -109,6 +109,22 @@ async def test_a_few_private_notes_rank_as_well_beside_a_large_workspace(library
     assert await answered("private:U1", "workspace") == alone
 
 
+async def test_a_scope_too_large_to_scan_in_full_gives_the_same_answers(library, monkeypatch):
+    examples = data.examples("note")
+    await library.add(*(record.text for record in examples.records))
+    await library.search.settle()
+    monkeypatch.setattr("bob.recall.shortlist._BEST", 10)
+
+    async def answers():
+        return [await library.find(ask.text, limit=1) for ask in examples.asks[:10]]
+
+    in_full = await answers()
+    monkeypatch.setattr("bob.recall.shelf._SCANNED_IN_FULL", 0)
+    monkeypatch.setattr("bob.recall.shelf._LOOKED_AT", 64)
+    assert all(in_full[:1])
+    assert await answers() == in_full
+
+
 async def test_hits_fit_the_budget_and_a_long_message_is_cut_to_its_point(library):
     long = "Nothing much to report today. " * 300 + "The boiler code is on the fridge. " + "All is calm here. " * 300
     await library.add(long, kind="message")
