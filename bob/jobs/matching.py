@@ -88,7 +88,7 @@ async def _scored(search: Search, text: str, candidates: Sequence[Known]) -> lis
 
 
 def _strong(text: str, scored: Sequence[tuple[float, Known]]) -> Known | None:
-    """ "When is the offsite?" and "change the offsite skill" are near a skill's topic, but do not ask for its steps."""
+    """Asking "when is the offsite?" or "change the offsite skill" names a skill's topic, and wants none of its steps."""
     if not scored or _ASKS_FOR_A_FACT.match(text.lower()) or _ABOUT_SKILLS.search(text.lower()):
         return None
     (best, known), second = scored[0], scored[1][0] if len(scored) > 1 else 0

@@ -100,7 +100,7 @@ async def test_search_and_filters_narrow_the_list(office, sign_in):
         return sorted(re.findall("Alpha|Beta|Gamma", await raj.read("/memory", **query)))
 
     assert await found() == ["Alpha", "Beta", "Gamma"]
-    assert await found(q="lis") == await found(q="where is the offsite") == ["Alpha"]
+    assert await found(q="lis") == await found(q="lisb") == await found(q="where is the offsite") == ["Alpha"]
     assert await found(label="Voyages d'été") == await found(label="100%") == ["Alpha"]
     assert await found(kind="lesson") == await found(scope=f"channel:{office.sales.id}") == ["Beta"]
     assert await found(teammate=7) == ["Gamma"]
