@@ -4,8 +4,12 @@ import asyncio
 import logging
 import os
 import re
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -13,8 +17,10 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.response import BoltResponse
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
+from bob.db.processes import SEEN_EVERY
 from bob.slack.client import SlackClient
 from bob.slack.events import Events
+from bob.slack.heartbeat import Heartbeat
 from bob.slack.interactions import Interactions
 from bob.slack.parsing import Json
 
@@ -24,10 +30,37 @@ ANYTHING = re.compile("")
 LONGEST_PAUSE_SECONDS = 60
 
 
+@dataclass
+class Line:
+    """Where `bob.wiring`, which runs before there is a connection, meets it."""
+
+    heartbeat: Heartbeat | None = None
+    events: Events | None = None
+    connection: "Connection | None" = None
+    on_ack: list[Callable[[str, float], None]] = field(default_factory=list)
+    """Each hears the kind of payload, and the seconds that it took."""
+
+    async def is_connected(self) -> bool:
+        return self.connection is not None and await self.connection.client.is_connected()
+
+
+_lines: WeakKeyDictionary[object, Line] = WeakKeyDictionary()
+
+
+def line_of(client: object) -> Line:
+    return _lines.setdefault(client, Line())
+
+
+def forget_line(client: object) -> None:
+    _lines.pop(client, None)
+
+
 def bolt_app(client: SlackClient, events: Events, interactions: Interactions) -> AsyncApp:
     # With both of these set, Bolt switches to OAuth and drops every event.
     os.environ.pop("SLACK_CLIENT_ID", None)
     os.environ.pop("SLACK_CLIENT_SECRET", None)
+    line = line_of(client)
+    line.events = events
 
     async def authorize() -> AuthorizeResult:
         bob = client.bob
@@ -47,7 +80,10 @@ def bolt_app(client: SlackClient, events: Events, interactions: Interactions) ->
 
     def acking(handle: Callable[[Json], Awaitable[Json | None]]) -> Callable[..., Awaitable[BoltResponse]]:
         async def listener(body: Json, ack: AsyncAck) -> BoltResponse:
+            started = time.monotonic()
             payload = await handle(body)
+            for hear in line.on_ack:
+                hear(body.get("type", "command"), time.monotonic() - started)
             return BoltResponse(status=200, body=payload) if payload else await ack()
 
         return listener
@@ -67,20 +103,57 @@ class Connection(AsyncSocketModeHandler):
         self.client.is_only_bob = is_only_bob
         self.client.socket_mode_request_listeners.append(self.handle)  # type: ignore[arg-type]
         self._slack = client
+        self._line = line_of(client)
+        self._line.connection = self
+        self._beating: asyncio.Task[None] | None = None
+        self._is_closing = False
 
     async def open(self) -> None:
         # The SDK would retry a wrong token for ever, with a traceback each time.
         opened = await self._slack.call(self._slack.web.apps_connections_open, app_token=self.client.app_token)
         self.client.wss_uri = opened["url"]
-        await self.client.connect()  # type: ignore[no-untyped-call]
+        await self.client.connect()
+        if heartbeat := self._line.heartbeat:
+            await heartbeat.beat(is_connected=True)
+            self._beating = asyncio.create_task(self._beat_until_closed(heartbeat))
 
     async def close(self) -> None:
+        was_connected = await self.client.is_connected()
+        self._is_closing = True
+        self.client.reconnected.set()
         await self.client.close()  # type: ignore[no-untyped-call]
+        if self._beating and self._line.heartbeat:
+            await self._beating
+            await self._line.heartbeat.beat(is_connected=was_connected, is_last=True)
+
+    async def _beat_until_closed(self, heartbeat: Heartbeat) -> None:
+        reconnected = self.client.reconnected
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(reconnected.wait(), SEEN_EVERY.total_seconds())
+            if self._is_closing:
+                return
+            is_new = reconnected.is_set()
+            reconnected.clear()
+            try:
+                await heartbeat.beat(is_connected=await self.client.is_connected(), is_new_connection=is_new)
+            except Exception:
+                log.exception("A heartbeat failed.")
 
 
 class _CalmClient(SocketModeClient):
     is_only_bob = True
     _refusals = 0
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.reconnected = asyncio.Event()
+
+    async def connect(self) -> None:
+        is_again = self.current_session is not None
+        await super().connect()  # type: ignore[no-untyped-call]
+        if is_again:
+            self.reconnected.set()
 
     async def run_message_listeners(self, message: dict[str, Any], raw_message: str) -> None:
         match message:

@@ -1,0 +1,54 @@
+"""Bob as a service: who is running, and what an outage left to read. Ids and times only."""
+
+from datetime import datetime
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel
+
+from bob.db.tables.columns import serial
+
+# True only of the processes that are running now, so backups and copies leave it out.
+TRANSIENT = {"info": {"transient": True}}
+
+
+class Process(SQLModel, table=True):
+    """A running Bob."""
+
+    __table_args__ = (TRANSIENT,)
+
+    id: str = Field(primary_key=True)
+    seen_at: datetime
+    """By the real time, like a lease."""
+    is_connected: bool
+
+
+class SlackPause(SQLModel, table=True):
+    """A `Retry-After` that one Bob got, for the others to keep to."""
+
+    __table_args__ = (TRANSIENT,)
+
+    key: str = Field(primary_key=True)
+    until: datetime
+
+
+class Heartbeat(SQLModel, table=True):
+    """One row: the last moment at which some Bob was hearing Slack and could write."""
+
+    id: int = serial()
+    at: datetime
+
+
+class Unread(SQLModel, table=True):
+    """A place that has yet to be read after an outage. With no channel, the list of Bob's channels."""
+
+    __table_args__ = (
+        Index("ix_unread_place", "channel_id", "thread", unique=True),
+        Index("ix_unread_turn", "rank", "id"),
+    )
+
+    id: int = serial()
+    channel_id: str
+    thread: str
+    rank: int
+    since: str
+    until: str

@@ -1,0 +1,55 @@
+"""How the service is doing, in counts. Nothing here names a person or a place."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db import processes
+from bob.db.engine import Database
+from bob.db.tables.service import Heartbeat
+from bob.db.tables.work import Job, Work
+from bob.operations import outages, set_aside
+
+RECENT = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Figures:
+    bobs: int
+    connected: int
+    heard_at: datetime | None
+    running: int
+    due: int
+    longest_wait_seconds: float
+    set_aside: int
+    unread_places: int
+    recent_jobs: dict[str, int]
+    """Those begun in the last hour, by state."""
+
+
+async def figures(db: Database) -> Figures:
+    now = clock.now()
+    due = select(func.count(), func.min(Work.due_at)).where(Work.state == "waiting", Work.due_at <= now)
+    jobs = select(Job.state, func.count()).where(Job.started_at > now - RECENT).group_by(col(Job.state))
+    async with db.read() as session:
+        bobs = await processes.running(session)
+        due_count, due_since = (await session.exec(due)).one()
+        return Figures(
+            bobs=len(bobs),
+            connected=sum(bob.is_connected for bob in bobs),
+            heard_at=(await session.exec(select(Heartbeat.at))).first(),
+            running=(await session.exec(select(func.count()).select_from(Work).where(Work.state == "running"))).one(),
+            due=due_count,
+            longest_wait_seconds=(now - (due_since or now)).total_seconds(),
+            set_aside=await set_aside.count(session),
+            unread_places=await outages.left_to_read(session),
+            recent_jobs=dict((await session.exec(jobs)).all()),
+        )
+
+
+async def ping(db: Database) -> None:
+    async with db.read() as session:
+        await session.exec(select(Heartbeat.id))

@@ -1,0 +1,101 @@
+"""Notices that no Bob was listening for a while, and keeps the list of what is left to read."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from enum import IntEnum
+
+from sqlalchemy import case, delete, func
+from sqlmodel import col, select
+
+from bob import clock
+from bob.db import queue
+from bob.db.engine import Session, upsert
+from bob.db.tables.service import Heartbeat, Unread
+from bob.db.tables.work import Conversation
+from bob.ports import ChannelInfo, Place, time_of, ts_of
+from bob.workspace import roster
+
+KIND = "catch-up"
+# Slack's own retries cover five minutes.
+SHORTEST_OUTAGE = timedelta(minutes=2)
+# A dead socket takes a while to notice, and an event takes a while to arrive.
+MARGIN = timedelta(minutes=1)
+TRACKED_FOR = timedelta(days=30)
+MOST_TRACKED_THREADS = 1000
+
+
+class Rank(IntEnum):
+    LIST = 0
+    ACTIVE_DM = 1
+    ACTIVE_CHANNEL = 2
+    OTHER_DM = 3
+    OTHER_CHANNEL = 4
+    TRACKED_THREAD = 5
+
+
+async def beat(session: Session, *, is_unbroken: bool) -> bool:
+    """Returns whether an outage has just ended. `is_unbroken`: this Bob has listened ever since his last beat."""
+    now = clock.now()
+    last = (await session.exec(select(Heartbeat))).first() or Heartbeat(at=now)
+    was_out = not is_unbroken and now - last.at > SHORTEST_OUTAGE
+    if was_out:
+        await roster.doubt_memberships(session)
+        await add(session, [(Place(""), Rank.LIST)], ts_of(last.at - MARGIN), ts_of(now))
+        await queue.enqueue(session, KIND, "all")
+    last.at = now
+    session.add(last)
+    return was_out
+
+
+def tracked_since(unread: Unread) -> str:
+    return ts_of(time_of(unread.since) - TRACKED_FOR)
+
+
+async def plan(session: Session, unread: Unread, channels: Sequence[ChannelInfo]) -> None:
+    recent = (col(Conversation.last_ts) >= tracked_since(unread),)
+    by_channel = select(Conversation.channel_id, func.max(Conversation.last_ts)).group_by(col(Conversation.channel_id))
+    active: Mapping[str, str] = dict((await session.exec(by_channel.where(*recent))).all())
+    ranks = {
+        (True, True): Rank.ACTIVE_DM,
+        (True, False): Rank.ACTIVE_CHANNEL,
+        (False, True): Rank.OTHER_DM,
+        (False, False): Rank.OTHER_CHANNEL,
+    }
+    newest_first = sorted(channels, key=lambda channel: active.get(channel.id, ""), reverse=True)
+    places = [(Place(one.id), ranks[one.id in active, one.kind == "dm"]) for one in newest_first]
+    threads = select(Conversation.channel_id, Conversation.thread).where(*recent, Conversation.thread != "")
+    found = await session.exec(threads.order_by(col(Conversation.last_ts).desc()).limit(MOST_TRACKED_THREADS))
+    joined = {channel.id for channel in channels}
+    places += [(Place(channel_id, thread), Rank.TRACKED_THREAD) for channel_id, thread in found if channel_id in joined]
+    await add(session, places, unread.since, unread.until)
+
+
+async def add(session: Session, places: Sequence[tuple[Place, int]], since: str, until: str) -> None:
+    """A place that is listed already is read once, over both spans."""
+    if not places:
+        return
+    insert = upsert(session, Unread)
+    old, new = insert.table.c, insert.excluded
+    merged = {
+        "rank": case((new.rank < old.rank, new.rank), else_=old.rank),
+        "since": case((new.since < old.since, new.since), else_=old.since),
+        "until": case((new.until > old.until, new.until), else_=old.until),
+    }
+    rows = [
+        {"channel_id": place.channel_id, "thread": place.thread, "rank": int(rank), "since": since, "until": until}
+        for place, rank in dict(places).items()
+    ]
+    await session.exec(insert.on_conflict_do_update(index_elements=["channel_id", "thread"], set_=merged), params=rows)
+
+
+async def next_unread(session: Session) -> Unread | None:
+    return (await session.exec(select(Unread).order_by(col(Unread.rank), col(Unread.id)).limit(1))).first()
+
+
+async def mark_read(session: Session, unread: Unread) -> None:
+    """It stays if another outage widened its span meanwhile."""
+    await session.exec(delete(Unread).filter_by(id=unread.id, since=unread.since, until=unread.until))
+
+
+async def left_to_read(session: Session) -> int:
+    return (await session.exec(select(func.count()).select_from(Unread))).one()
