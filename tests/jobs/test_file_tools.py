@@ -33,6 +33,7 @@ async def test_a_question_about_page_150_of_200_gets_that_passage_cited(office):
     calls(office, "search_files", query="how long is a sabbatical?")
     await office.ask(office.raj, office.general, "how long is a sabbatical?")
     best = result(office).splitlines()[0]
+    assert f"## Passages of files (data)\n{best}" in office.model.requests[0].prompt
     assert best.startswith('{"file": "HR.pdf", "page": 150, ')
     assert SABBATICAL in best
 
@@ -56,9 +57,10 @@ async def test_the_tools_see_no_file_that_the_audience_may_not(office):
 
 async def test_an_attachment_is_read_for_the_job_with_secrets_masked_and_is_not_stored(office):
     file = office.slack.attach("trip.txt", b"We meet in Zanzibar. The wifi password is hunter2x9")
-    calls(office, "read_attachment", name="trip.txt")
+    office.model.answer = "On an island."
     await office.ask(office.ana, office.general, "where do we meet?", files=[file])
-    assert result(office) == '{"file": "trip.txt", "text": "We meet in Zanzibar. The wifi password is [hidden]"}'
+    row = '{"file": "trip.txt", "text": "We meet in Zanzibar. The wifi password is [hidden]"}'
+    assert f"## Attached files (data)\n{row}" in office.last_prompt
     await office.go_quiet()
     assert await office.places_holding("zanzibar") == []
 
@@ -87,6 +89,10 @@ async def test_without_a_model_the_best_passages_of_an_attachment_are_quoted(emp
     file = empty_office.slack.attach("HR.pdf", documents.pdf("Parking is free.", SABBATICAL))
     reply = await empty_office.dm(empty_office.ana, "how long is a sabbatical?", files=[file])
     assert reply.visible_text.endswith(f"what you attached:\n{SABBATICAL}\nHR.pdf, page 2")
+
+    await empty_office.dm(empty_office.ana, "save this", files=[file])
+    reply = await empty_office.dm(empty_office.ana, "how long is a sabbatical?")
+    assert f"in my memory:\n{SABBATICAL}\nHR.pdf, page 2" in reply.visible_text
 
 
 @pytest.mark.both_databases

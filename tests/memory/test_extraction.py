@@ -19,7 +19,7 @@ SEMICOLONS = "Client;City;Note\r\nMüller GmbH;Köln;Pays late, call first\r\nPe
 
 def texts(suffix, content, masks=False):
     """What the child process does, without starting one."""
-    return [piece.text for piece in child.read(suffix, content, child.Screen(masks))["pieces"]]
+    return [piece.text for piece in child.read(suffix, content, child.Screen(masks)).pieces]
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,25 @@ async def test_the_shortcut_saves_a_file_and_cannot_bring_back_a_deleted_one(off
     assert await stored(office) == []
 
 
+async def test_forgetting_a_topic_takes_a_file_on_it_and_keeps_out_one_shared_before(office):
+    content = b"The Zanzibar office opens in May."
+    earlier = await office.say(office.raj, office.sales, "fyi", files=[office.slack.attach("b.txt", content)])
+    await save(office, office.ana, office.general, "a.txt", content)
+    await office.click(office.ana, await office.command(office.ana, None, "forget Zanzibar"), "Forget")
+    await office.slack.shortcut(office.ana, earlier, "remember_this")
+    assert await office.places_holding("zanzibar") == []
+    assert "was deleted from my memory" in office.whisper(office.ana, office.sales).visible_text
+
+
+async def test_a_save_that_runs_again_takes_effect_once(office):
+    office.slack.fail("chat.postMessage", "fatal_error", times=3)
+    assert await save(office, office.ana, office.general, "a.txt", "Net 45.") is None
+    await office.later(seconds=2)
+    [reply] = office.replies(office.general)
+    assert reply.buttons == ["Change scope", "Undo"]
+    assert [file.version for file in await office.rows(Item, kind="file")] == [1]
+
+
 async def test_a_file_that_is_only_pointed_at_waits_for_a_click(office):
     shared = await office.say(office.raj, office.sales, "fyi", files=[office.slack.attach("terms.txt", b"Net 45.")])
     offer = await office.ask(office.ana, office.sales, "remember this for this channel", shared)

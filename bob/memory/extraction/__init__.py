@@ -1,6 +1,7 @@
 """From a file's bytes to its passages, in a process of its own, so that no file can stall or crash Bob."""
 
 import asyncio
+import io
 import json
 import os
 import sys
@@ -28,12 +29,17 @@ async def extract(name: str, content: bytes, *, mask_secrets: bool = False) -> E
             raise formats.refusal(name, f"reading it took over {SECONDS} seconds. Split it into parts") from None
     if output is None:
         raise formats.refusal(name, "reading it takes more memory than I allow. Split it into parts")
-    answer = await asyncio.to_thread(json.loads, output)
+    return await asyncio.to_thread(_parsed, name, output)
+
+
+def _parsed(name: str, output: bytes) -> Extracted:
+    """A line at a time, as one call that parsed it all would keep the event loop's thread from running."""
+    answer, *pieces = (json.loads(line) for line in io.BytesIO(output))
     if "problem" in answer:
         raise formats.refusal(name, answer["problem"])
     if "secret" in answer:
         raise HoldsSecret(f"“{name}” seems to hold {answer['secret']}, so I didn't save it. Take that out and retry.")
-    return Extracted([Piece(*piece) for piece in answer["pieces"]], answer["pages"])
+    return Extracted([Piece(*piece) for piece in pieces], answer["pages"])
 
 
 async def _run(content: bytes, *arguments: str) -> bytes | None:

@@ -1,4 +1,4 @@
-"""The process that reads one file: bytes on its input, JSON on its output. It also looks for secrets, which is slow."""
+"""The process that reads one file: bytes on its input, JSON Lines as its output. It also looks for secrets."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from bob.errors import HoldsSecret, InvalidInput
 from bob.memory import secrets
 from bob.memory.extraction import formats, pieces
-from bob.memory.extraction.pieces import Piece
+from bob.memory.extraction.pieces import Extracted, Piece
 from bob.memory.extraction.readers import READERS, Part, Prose
 
 MOST_CHARACTERS = 30_000_000
@@ -45,7 +45,7 @@ class Screen:
                         row[column] = secrets.MASK
 
 
-def read(suffix: str, content: bytes, screen: Screen) -> dict[str, object]:
+def read(suffix: str, content: bytes, screen: Screen) -> Extracted:
     found: list[Piece] = []
     pages = length = 0
     for part in READERS[formats.NAMES[suffix]](content):
@@ -58,7 +58,7 @@ def read(suffix: str, content: bytes, screen: Screen) -> dict[str, object]:
     if not found:
         scanned = "it has no text, so it is probably a scan. Run it through text recognition (OCR) first"
         raise InvalidInput(scanned if pages else "it has no text. Check that it is the right file")
-    return {"pieces": found, "pages": pages}
+    return Extracted(found, pages)
 
 
 def _passages(part: Part, screen: Screen) -> Iterator[str]:
@@ -110,19 +110,21 @@ def _limit(seconds: int, memory_bytes: int) -> None:
 
 def main(suffix: str, seconds: str, memory_bytes: str, on_secret: str) -> None:
     _limit(int(seconds), int(memory_bytes))
+    lines: list[object]
     try:
-        answer = read(suffix, sys.stdin.buffer.read(), Screen(masks=on_secret == "mask"))
+        extracted = read(suffix, sys.stdin.buffer.read(), Screen(masks=on_secret == "mask"))
+        lines = [{"pages": extracted.pages}, *extracted.pieces]
     except HoldsSecret as error:
-        answer = {"secret": str(error)}
+        lines = [{"secret": str(error)}]
     except InvalidInput as error:
-        answer = {"problem": str(error)}
+        lines = [{"problem": str(error)}]
     except MemoryError:
         raise
     except ImportError as error:
-        answer = {"problem": f"I could not load {error.name or 'a library'}. Tell whoever runs me"}
+        lines = [{"problem": f"I could not load {error.name or 'a library'}. Tell whoever runs me"}]
     except Exception:  # A damaged file makes the libraries raise errors of every type.
-        answer = {"problem": f"it is damaged, or is not a {formats.NAMES[suffix]} file. Export it again"}
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode())
+        lines = [{"problem": f"it is damaged, or is not a {formats.NAMES[suffix]} file. Export it again"}]
+    sys.stdout.buffer.writelines(f"{json.dumps(line, ensure_ascii=False)}\n".encode() for line in lines)
 
 
 if __name__ == "__main__":
