@@ -34,7 +34,10 @@ class Config(BaseSettings):
 
     http_host: str = "127.0.0.1"
     http_port: int = Field(default=8484, ge=0, le=65535)
-    public_url: str | None = Field(default=None, pattern="^https?://")
+    public_url: str | None = Field(default=None, pattern=r"^https?://[\w.:\[\]-]+/?$")
+    # Under Slack's own names, without BOB_, these two would switch Bolt to OAuth and Bob would hear nothing.
+    slack_client_id: str | None = None
+    slack_client_secret: SecretStr | None = None
 
     mcp_servers_file: Path | None = None
 
@@ -58,7 +61,7 @@ def load_config() -> Config:
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0]).upper()
-        variable = name if name.startswith(("SLACK_", "OPENAI_")) and name != "SLACK_API_URL" else f"BOB_{name}"
+        variable = name if name.startswith("OPENAI_") or name.endswith("_TOKEN") else f"BOB_{name}"
         raise ConfigError(f"{variable} is not valid ({problem['msg']}). See .env.example for its form.") from None
 
 

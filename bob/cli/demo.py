@@ -16,10 +16,12 @@ def demo(
     async def serve() -> None:
         import asyncio
 
+        from bob import web
         from bob.demo import running_demo
 
         async with running_demo(config, port) as (sandbox, bob):
-            typer.echo(f"\nBob's demo is at {sandbox.url}\n\nThings to try:")
+            typer.echo(f"\nBob's demo is at {sandbox.url}")
+            typer.echo(f"His console is at {web.server_of(bob.services).url}\n\nThings to try:")
             for suggestion in sandbox.suggestions:
                 typer.echo(f"  - {suggestion}")
             if not bob.services.model.configured:

@@ -13,10 +13,12 @@ def run() -> None:
     async def serve() -> None:
         import asyncio
 
+        from bob import web
         from bob.app import running
 
         async with running(config) as bob:
             typer.echo(f"Bob is running. {bob.services.model.health} Stop him with Ctrl-C.")
+            typer.echo(f"His console is at {web.server_of(bob.services).url}. For a sign-in link, say /bob console.")
             await asyncio.Future()
 
     until_stopped(serve())

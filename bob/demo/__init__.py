@@ -15,6 +15,7 @@ from bob.config import Config, shipped
 from bob.demo import company
 from bob.errors import ConfigError
 from bob.sandbox import Sandbox
+from bob.sandbox.openid import OpenIdProvider
 
 
 @asynccontextmanager
@@ -25,6 +26,7 @@ async def running_demo(config: Config, port: int) -> AsyncIterator[tuple[Sandbox
 
     manifest = yaml.safe_load(shipped("manifest.yml").read_bytes())
     sandbox = Sandbox(manifest, now=clock.now, advance=advance, suggestions=company.SUGGESTIONS)
+    provider = OpenIdProvider(sandbox)
     async with AsyncExitStack() as stack:
         try:
             await sandbox.start(port)
@@ -33,7 +35,8 @@ async def running_demo(config: Config, port: int) -> AsyncIterator[tuple[Sandbox
         stack.push_async_callback(sandbox.stop)
         await company.populate(sandbox)
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="bob-demo-")))
-        bob = await stack.enter_async_context(running(pointed_at(sandbox, config, folder)))
+        sign_in = {"slack_client_id": provider.client_id, "slack_client_secret": SecretStr(provider.client_secret)}
+        bob = await stack.enter_async_context(running(pointed_at(sandbox, config, folder).model_copy(update=sign_in)))
         await company.teach(sandbox, bob.services)
         yield sandbox, bob
 
@@ -48,4 +51,6 @@ def pointed_at(sandbox: Sandbox, config: Config, folder: Path) -> Config:
         slack_app_token=SecretStr(sandbox.app_token),
         slack_api_url=sandbox.api_url,
         data_dir=folder,
+        # A real Bob may be running on the usual port.
+        http_port=0,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Source, Version
-from bob.errors import NotFound
+from bob.errors import EditConflict, NotAllowed, NotFound
 from bob.memory import deleting, editing, reading, undoing
 from bob.ports import Place
 from bob.recall.search import Query
@@ -69,9 +69,14 @@ async def edit(
         return item
 
 
-async def restore(services: Services, viewer: Viewer, item_id: int, number: int) -> Item:
+async def restore(services: Services, viewer: Viewer, item_id: int, number: int, version: int | None = None) -> Item:
+    """`version` is the note's when its history was opened."""
     async with services.db.write() as session:
         item = await reading.get(session, viewer.reach, item_id)
+        if not viewer.actor.is_admin:
+            check_not_system(item)
+        if version not in (None, item.version):
+            raise EditConflict("That note was changed since you opened its history. Open it again.")
         old = next(
             (one for one in await reading.versions(session, viewer.reach, item_id) if one.number == number), None
         )
@@ -91,12 +96,16 @@ async def delete(services: Services, viewer: Viewer, item_id: int) -> None:
 
 async def set_lock(services: Services, viewer: Viewer, item_id: int, *, locked: bool) -> None:
     async with services.db.write() as session:
-        await editing.set_lock(session, viewer.actor, await reading.get(session, viewer.reach, item_id), locked=locked)
+        item = await reading.get(session, viewer.reach, item_id)
+        if not viewer.actor.is_admin:
+            check_not_system(item)
+        await editing.set_lock(session, viewer.actor, item, locked=locked)
 
 
 async def move(services: Services, viewer: Viewer, item_id: int, scope: str, *, wider: bool) -> Item:
     async with services.db.write() as session:
         item = await reading.get(session, viewer.reach, item_id, IN_USE_OR_PROPOSED)
+        check_not_system(item)
         await editing.move(session, viewer.actor, item, scope, wider=wider)
         return item
 
@@ -106,6 +115,11 @@ async def undo(services: Services, viewer: Viewer, item_id: int, version: int) -
     async with services.db.write() as session:
         item = await reading.get(session, viewer.reach, item_id)
         await undoing.undo_version(session, viewer.actor, item, version)
+
+
+def check_not_system(item: Item) -> None:
+    if item.origin == "system":
+        raise NotAllowed("That is a system note. An admin can change it under Instructions.")
 
 
 def _link(services: Services, viewer: Viewer, item: Item, sources: Sequence[Source]) -> str | None:

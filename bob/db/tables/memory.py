@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Index
+from sqlalchemy import Index, text
 from sqlmodel import Field, SQLModel
 
 from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, now, part_of, partial_index, points_to, rule, serial, word
@@ -17,6 +17,9 @@ Outcome = Literal[
     "created", "reinforced", "replaced", "merged", "proposed", "conflict", "ignored", "failed",
     "kept", "edited", "restored", "moved", "locked", "unlocked", "retired", "deleted", "undone",
 ]  # fmt: skip
+
+# Said as an equality, which PostgreSQL expects few rows to meet. With "<> '[]'" it would read the whole table.
+IS_LABELLED = """substr(CAST(labels AS TEXT), 2, 1) = '"'"""
 
 
 class Scope(SQLModel, table=True):
@@ -40,6 +43,14 @@ class Item(SQLModel, table=True):
         ),
         Index("ix_item_revision", "scope", "revision"),
         Index("ix_item_listing", "scope", "kind", "status", "id"),
+        # The console's lists. Each finds a page without reading the rest of a scope.
+        Index("ix_item_dated", "scope", "kind", "status", "at", "id"),
+        # SQLite stops early in each of several scopes. PostgreSQL cannot, and needs one order across them.
+        Index("ix_item_newest", "at", "id", postgresql_where=text("kind = 'note'"), sqlite_where=text("0")),
+        Index("ix_item_category", "scope", "kind", "status", "category", "at", "id"),
+        partial_index("ix_item_labelled", "scope", "kind", "status", "at", "id", where=IS_LABELLED),
+        partial_index("ix_item_system", "scope", "kind", "status", "origin", "at", "id", where="origin = 'system'"),
+        partial_index("ix_item_proposed", "scope", "status", "id", where="status = 'proposed'"),
         NEVER_REUSE_IDS,
     )  # fmt: skip
 
@@ -145,7 +156,7 @@ class Tombstone(SQLModel, table=True):
 class Link(SQLModel, table=True):
     from_id: int = part_of("item", primary_key=True)
     to_id: int = part_of("item", primary_key=True)
-    relation: Literal["refers", "disputes"] = word(primary_key=True)
+    relation: Literal["refers", "disputes"] = word(primary_key=True, index=True)
 
 
 class Vote(SQLModel, table=True):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON
+from sqlalchemy import JSON, Index
 from sqlmodel import Field, SQLModel
 
 from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, serial, word
@@ -59,19 +59,26 @@ class Setting(SQLModel, table=True):
 class Activity(SQLModel, table=True):
     """Who did what and when. It holds no one's words, and outlives the jobs and items that it names."""
 
-    __table_args__ = (NEVER_REUSE_IDS,)
+    __table_args__ = (
+        Index("ix_activity_event", "event", "id"),
+        Index("ix_activity_person", "person_id", "id"),
+        Index("ix_activity_person_event", "person_id", "event", "id"),
+        NEVER_REUSE_IDS,
+    )
 
     id: int = serial()
     at: datetime = now()
     event: str
-    person_id: str | None = Field(default=None, index=True)
+    person_id: str | None = None
     channel_id: str = ""
     detail: str = ""
 
 
 class Usage(SQLModel, table=True):
+    __table_args__ = (Index("ix_usage_sums", "at", "kind", "person_id", "input_tokens", "output_tokens"),)
+
     id: int = serial()
-    at: datetime = now(index=True)
+    at: datetime = now()
     kind: Literal["job", "learning", "look"] = word()
     person_id: str | None = Field(default=None, index=True)
     input_tokens: int

@@ -1,0 +1,24 @@
+"""Who may open the console, and what its lists need."""
+
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import Index
+from sqlmodel import Field, SQLModel, col
+
+from bob.db.tables.columns import word
+from bob.db.tables.work import Job
+
+PassKind = Literal["link", "session"]
+
+
+class ConsolePass(SQLModel, table=True):
+    """A one-time link or a session. Only the hash of its secret is kept, so a backup signs nobody in."""
+
+    digest: str = Field(primary_key=True)
+    kind: PassKind = word()
+    person_id: str = Field(index=True)
+    expires_at: datetime = Field(index=True)
+
+
+Index("ix_job_listing", col(Job.channel_id), col(Job.is_private), col(Job.id))

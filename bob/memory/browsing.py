@@ -1,0 +1,115 @@
+"""Lists for people who browse. Each reads one page from an index and counts nothing, so size does not slow it."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Text, cast, delete, exists, func, literal_column, text, tuple_
+from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from bob.db.engine import Session, upsert
+from bob.db.tables.memory import IS_LABELLED, Category, Item, Link, Scope, Use
+from bob.memory import policy, reading
+from bob.workspace import scopes
+from bob.workspace.audience import Actor, Audience
+
+MOST_LINKS = 50
+NEWEST_READ_LETTER_BY_LETTER = 500
+
+Position = tuple[datetime, int]
+"""The time and id of the last note on the page before."""
+_BEFORE_ALL, _AFTER_ALL = (datetime.min.replace(tzinfo=UTC), 0), (datetime.max.replace(tzinfo=UTC), 0)
+
+
+@dataclass(frozen=True)
+class Filter:
+    category: Category | None = None
+    label: str = ""
+    teammate_id: int | None = None
+    system: bool = False
+    """The system notes, instead of the others."""
+
+    def passes(self, note: Item) -> bool:
+        return (
+            self.category in (None, note.category)
+            and self.teammate_id in (None, note.teammate_id)
+            and (not self.label or self.label in note.labels)
+            and self.system == (note.origin == "system")
+        )
+
+
+async def page(
+    session: Session, audience: Audience, which: Filter, limit: int, after: Position | None, *, oldest_first: bool
+) -> list[Item]:
+    return list(await session.exec(_in_order(audience, which, after, oldest_first=oldest_first).limit(limit)))
+
+
+async def containing(session: Session, audience: Audience, which: Filter, typed: str, limit: int) -> list[Item]:
+    """The search index knows whole words. This finds half-typed ones, among the newest notes."""
+    newest = _in_order(audience, which, None, oldest_first=False)
+    ids = newest.with_only_columns(col(Item.id)).limit(NEWEST_READ_LETTER_BY_LETTER).correlate(None)
+    wording = func.lower(col(Item.title) + " " + col(Item.text))
+    query = select(Item).where(col(Item.id).in_(ids), wording.contains(typed.lower(), autoescape=True))
+    return list(await session.exec(query.order_by(col(Item.at).desc()).limit(limit)))
+
+
+async def channel_scopes(session: Session) -> Sequence[str]:
+    return (await session.exec(select(Scope.key).where(col(Scope.key).startswith(scopes.channel(""))))).all()
+
+
+async def contradictions(session: Session, audience: Audience, person_id: str, limit: int) -> list[Item]:
+    """This person's notes that dispute another, newest first. It starts from the disputes, which are few."""
+    author = select(Item.author_id).where(Item.id == Link.from_id).scalar_subquery()
+    disputing = select(Link.from_id).where(Link.relation == "disputes", author == person_id).distinct()
+    ids = await session.exec(disputing.order_by(col(Link.from_id).desc()).limit(limit))
+    return await reading.read(session, audience, list(ids))
+
+
+async def given_counts(session: Session, audience: Audience, job_ids: Collection[int]) -> dict[int, int]:
+    """How many things that the audience may see each job was given."""
+    is_visible = exists().where(col(Item.id) == Use.item_id, col(Item.status) == "active", reading.visible(audience))
+    query = select(col(Use.job_id), func.count()).where(col(Use.job_id).in_(job_ids), ~col(Use.inherited), is_visible)
+    return {id_: count for id_, count in await session.exec(query.group_by(col(Use.job_id))) if id_}
+
+
+async def linked(session: Session, audience: Audience, item_id: int, *, backwards: bool = False) -> list[Item]:
+    near, far = (Link.to_id, Link.from_id) if backwards else (Link.from_id, Link.to_id)
+    query = select(far).where(near == item_id, Link.relation == "refers").order_by(col(far)).limit(10 * MOST_LINKS)
+    return await reading.read(session, audience, list(await session.exec(query)))
+
+
+async def set_links(session: Session, actor: Actor, audience: Audience, item: Item, ids: Sequence[int]) -> None:
+    """Links to what the audience cannot see are neither made nor removed."""
+    old = {note.id for note in await linked(session, audience, item.id)}
+    new = {note.id for note in await reading.read(session, audience, ids)} - {item.id}
+    if old == new:
+        return
+    policy.check_may_write(actor, item.scope)
+    policy.check_unlocked(item)
+    await session.exec(delete(Link).filter_by(from_id=item.id, relation="refers").where(col(Link.to_id).in_(old - new)))
+    if rows := [{"from_id": item.id, "to_id": id_, "relation": "refers"} for id_ in new - old]:
+        await session.exec(upsert(session, Link).on_conflict_do_nothing(), params=rows)
+
+
+def _in_order(audience: Audience, which: Filter, after: Position | None, *, oldest_first: bool) -> SelectOfScalar[Item]:
+    # The first page has a bound too. Without one, SQLite would take an index that is not in order of time.
+    order, query = (col(Item.at), col(Item.id)), _filtered(audience, which)
+    if oldest_first:
+        return query.where(tuple_(*order) > (after or _BEFORE_ALL)).order_by(*order)
+    return query.where(tuple_(*order) < (after or _AFTER_ALL)).order_by(*(column.desc() for column in order))
+
+
+def _filtered(audience: Audience, which: Filter) -> SelectOfScalar[Item]:
+    # A partial index is used only if the query spells its condition out.
+    is_system = col(Item.origin) == literal_column("'system'")
+    query = reading.items(audience).where(is_system if which.system else ~is_system)
+    if which.category:
+        query = query.where(Item.category == which.category)
+    if which.teammate_id is not None:
+        query = query.where(Item.teammate_id == which.teammate_id)
+    if which.label:
+        has_it = cast(col(Item.labels), Text).contains(json.dumps(which.label), autoescape=True)
+        query = query.where(text(IS_LABELLED), has_it)
+    return query

@@ -1,0 +1,122 @@
+"""Writing a whole note in an editor: its text, what describes it, and its links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bob.db.engine import Session
+from bob.db.tables.memory import Category, Item
+from bob.errors import EditConflict, NotAllowed, Refused
+from bob.memory import autosaving, browsing, drafts, editing, reading, writing
+from bob.memory.drafts import Draft
+from bob.memory.writing import Saved
+from bob.operations import notes
+from bob.operations.notes import Entry
+from bob.services import Services
+from bob.workspace import scopes
+from bob.workspace.audience import Audience, Viewer
+
+
+@dataclass(frozen=True)
+class Typed:
+    text: str = ""
+    title: str = ""
+    subject: str = ""
+    labels: Sequence[str] = ()
+    links: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Opened:
+    note: Item
+    links: list[Item]
+
+    @property
+    def stamp(self) -> str:
+        """Changes with all that the editor shows. A note's version follows only its text."""
+        note = self.note
+        shown = (note.version, note.text, note.title, note.subject, note.labels, note.scope, note.staff_only)
+        return drafts.fingerprint(repr((shown, [link.id for link in self.links])))
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    entry: Entry
+    backlinks: list[Item]
+
+
+async def open_note(services: Services, viewer: Viewer, item_id: int) -> Opened:
+    """`viewer.reach` opens the note. Other notes come from `viewer.here`, which a Reveal does not widen."""
+    async with services.db.read() as session:
+        return await _opened(session, viewer, item_id)
+
+
+async def surroundings(services: Services, viewer: Viewer, note: Item) -> Surroundings:
+    async with services.db.read() as session:
+        [entry] = await notes.entries(services, session, viewer, [note])
+        rivals = [rival for rival in entry.rivals if viewer.here.has_grant_for(rival)]
+        backlinks = await browsing.linked(session, viewer.here, note.id, backwards=True)
+    return Surroundings(Entry(note, rivals, entry.link), backlinks)
+
+
+async def visible_notes(services: Services, viewer: Viewer, ids: Sequence[int]) -> list[Item]:
+    async with services.db.read() as session:
+        return await reading.read(session, viewer.here, ids[: browsing.MOST_LINKS])
+
+
+async def add(
+    services: Services, viewer: Viewer, typed: Typed, scope: str, category: Category, *, wider: bool
+) -> Saved:
+    check_place(viewer, scope)
+    is_channel = scopes.kind_of(scope) == "channel"
+    channel = (await services.directory.room(scopes.owner_of(scope))).channel if is_channel else None
+    draft = Draft(
+        scope=scope,
+        text=typed.text,
+        category=category,
+        title=typed.title,
+        subject=typed.subject,
+        labels=typed.labels,
+        overheard=wider,
+        channel_name=channel.name if channel and channel.kind == "public" else "",
+    )
+    async with services.db.write() as session:
+        saved = await writing.save(session, viewer.actor, draft)
+        if saved.outcome == "created":
+            await editing.move(session, viewer.actor, saved.item, scope, wider=wider)
+            await _link(session, viewer, saved.item, typed)
+        return saved
+
+
+async def save(services: Services, viewer: Viewer, item_id: int, typed: Typed, *, stamp: str, goes_on: bool) -> Opened:
+    """`goes_on` says that this editor made the note's last version, which the new text then replaces."""
+    async with services.db.write() as session:
+        opened = await _opened(session, viewer, item_id)
+        note, actor = opened.note, viewer.actor
+        notes.check_not_system(note)
+        if stamp != opened.stamp:
+            raise EditConflict("This note was changed while you were editing, so your changes are not saved yet.")
+        if goes_on and drafts.checked_text("note", typed.text) != note.text:
+            await autosaving.drop_last_save(session, actor, note)
+        await editing.edit(session, actor, note, typed.text, version=note.version)
+        await editing.describe(session, actor, note, title=typed.title, subject=typed.subject, labels=typed.labels)
+        await _link(session, viewer, note, typed)
+        return Opened(note, await browsing.linked(session, viewer.here, note.id))
+
+
+def check_place(viewer: Viewer, scope: str) -> None:
+    if scope not in {grant.scope for grant in viewer.reach.grants}:
+        raise NotAllowed("You can't put a note there. Choose yourself, or a place that you are a full member of.")
+
+
+async def _opened(session: Session, viewer: Viewer, item_id: int) -> Opened:
+    note = await reading.get(session, viewer.reach, item_id, notes.IN_USE_OR_PROPOSED)
+    if note.kind != "note":
+        # Other kinds have pages of their own. Here they are as good as missing.
+        await reading.get(session, Audience(()), item_id)
+    return Opened(note, await browsing.linked(session, viewer.here, note.id))
+
+
+async def _link(session: Session, viewer: Viewer, note: Item, typed: Typed) -> None:
+    if len(typed.links) > browsing.MOST_LINKS:
+        raise Refused(f"A note links to {browsing.MOST_LINKS} others at most. Remove some links.")
+    await browsing.set_links(session, viewer.actor, viewer.here, note, typed.links)

@@ -1,0 +1,112 @@
+"""The whole memory as one person may browse it: listed, searched and filtered."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from bob.db.tables.memory import Item
+from bob.db.tables.workspace import Channel
+from bob.memory import browsing, reading
+from bob.memory.browsing import Filter, Position
+from bob.operations import notes, overseeing
+from bob.operations.notes import Entry
+from bob.operations.overseeing import Covered
+from bob.recall.search import Query
+from bob.services import Services
+from bob.workspace import scopes
+from bob.workspace.audience import Audience, Viewer
+
+MOST_DISPUTES = 200
+_RANKED_BEFORE_FILTERING = 300
+
+
+@dataclass(frozen=True)
+class Wanted:
+    words: str = ""
+    scope: str = ""
+    which: Filter = field(default_factory=Filter)
+    oldest_first: bool = False
+    after: Position | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: list[Item | Covered]
+    disputed: set[int]
+    channels: dict[str, Channel]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    disputes: list[tuple[Item, Item]]
+    """The earlier statement, then the later one."""
+    proposals: list[Entry]
+    replaced: dict[int, Item]
+    """The notes whose text a proposal would take over, by their ids."""
+    proposals_in_all: int
+
+
+async def viewer_of(services: Services, person_id: str) -> Viewer:
+    """Someone who browses sees all their channels at once, and every teammate's items."""
+    viewer = await services.directory.viewer(person_id)
+    everything = replace(viewer.reach, teammate_id=None)
+    return replace(viewer, here=everything, reach=everything)
+
+
+async def listing(services: Services, viewer: Viewer, wanted: Wanted, limit: int) -> Listing:
+    known = await overseeing.channels(services, viewer)
+    # That a covered note matches some words or a label would tell what it says.
+    asks_about_text = bool(wanted.words or wanted.which.label)
+    others = [key for key, channel in known.items() if channel.kind == "public" or not asks_about_text]
+    audience = overseeing.widened(viewer.reach, others if viewer.actor.is_admin else ())
+    if wanted.scope:
+        audience = replace(audience, grants=tuple(one for one in audience.grants if one.scope == wanted.scope))
+    found = await _found(services, viewer, audience, wanted, limit + 1)
+
+    foreign = {note.scope for note in found if not viewer.reach.has_grant_for(note)}
+    closed = await overseeing.closed_among(services, known, foreign)
+    rows = [
+        overseeing.cover(note, known) if note.scope in closed else note
+        for note in found
+        if not (asks_about_text and note.scope in closed)
+    ]
+    async with services.db.read() as session:
+        rivals = await reading.rivals(session, audience, [row.id for row in rows if isinstance(row, Item)])
+    return Listing(rows[:limit], set(rivals), known, len(rows) > limit)
+
+
+async def waiting(services: Services, viewer: Viewer, limit: int) -> Waiting:
+    async with services.db.read() as session:
+        later = await browsing.contradictions(session, viewer.reach, viewer.person.id, MOST_DISPUTES)
+        rivals = await reading.rivals(session, viewer.reach, [note.id for note in later[:limit]])
+        pairs = {frozenset((one.id, note.id)): (one, note) for note in later[::-1] for one in rivals.get(note.id, ())}
+        proposed, total = await reading.proposals(session, viewer.reach, viewer.person.id, limit)
+        replaced = await reading.read(session, viewer.reach, [one.replaces_id for one in proposed if one.replaces_id])
+        entries = await notes.entries(services, session, viewer, proposed)
+    return Waiting([*pairs.values()][::-1], entries, {note.id: note for note in replaced}, total)
+
+
+def places_to_write(viewer: Viewer, known: dict[str, Channel]) -> list[str]:
+    """The scopes that the viewer can both put a note in and then see it in."""
+    keys = [scopes.private(viewer.person.id), scopes.WORKSPACE, *known]
+    granted = {grant.scope for grant in viewer.reach.grants}
+    return [key for key in keys if key in granted]
+
+
+async def _found(services: Services, viewer: Viewer, audience: Audience, wanted: Wanted, limit: int) -> list[Item]:
+    which = wanted.which
+    if not wanted.words:
+        async with services.db.read() as session:
+            return await browsing.page(session, audience, which, limit, wanted.after, oldest_first=wanted.oldest_first)
+    async with services.db.read() as session:
+        literal = await browsing.containing(session, audience, which, wanted.words, limit)
+    ranked = limit if which == Filter() else _RANKED_BEFORE_FILTERING
+    hits = await services.search.find(audience, Query(wanted.words, timezone=viewer.person.timezone, limit=ranked))
+    matches = {note.id: note for note in [*(hit.item for hit in hits if which.passes(hit.item)), *literal]}
+    typed = wanted.words.casefold()
+    wordings = {id_: f"{note.title} {note.text}".casefold() for id_, note in matches.items()}
+    holding = [note for id_, note in matches.items() if typed in wordings[id_]]
+    # Half a word means nothing yet, so what is close to it in meaning is noise.
+    if holding and not any(re.search(rf"{re.escape(typed)}(?!\w)", wordings[note.id]) for note in holding):
+        return holding[:limit]
+    return [*holding, *(note for id_, note in matches.items() if typed not in wordings[id_])][:limit]

@@ -1,0 +1,25 @@
+"""Serves the console."""
+
+from contextlib import AsyncExitStack
+
+from starlette.types import ASGIApp
+
+from bob import web
+from bob.db.worker import Worker
+from bob.errors import ConfigError
+from bob.services import Services
+from bob.slack.features.console import door
+
+
+async def wire(stack: AsyncExitStack, services: Services, worker: Worker) -> None:
+    if bool(services.config.slack_client_id) != bool(services.config.slack_client_secret):
+        raise ConfigError(
+            "Sign in with Slack needs BOB_SLACK_CLIENT_ID and BOB_SLACK_CLIENT_SECRET. Set both, or neither."
+        )
+
+    def build() -> ASGIApp:
+        from bob.console.site import site
+
+        return site(door(services))
+
+    (await web.serving(stack, services)).mount("/", build)
