@@ -88,7 +88,7 @@ async def _scored(search: Search, text: str, candidates: Sequence[Known]) -> lis
 
 
 def _strong(text: str, scored: Sequence[tuple[float, Known]]) -> Known | None:
-    """Asking "when is the offsite?" or "change the offsite skill" names a skill's topic, and wants none of its steps."""
+    """A question of fact, or a request to change a skill, names its topic and wants none of its steps."""
     if not scored or _ASKS_FOR_A_FACT.match(text.lower()) or _ABOUT_SKILLS.search(text.lower()):
         return None
     (best, known), second = scored[0], scored[1][0] if len(scored) > 1 else 0

@@ -35,8 +35,16 @@ async def delete_items(session: Session, actor: Actor, items: Sequence[Item], ou
     ids = [item.id for item in items]
     await forget_messages(session, await said_of(session, ids))
     await withdraw_jobs(session, {item.job_id for item in items if item.job_id and item.kind == "message"})
-    standing = [item for item in items if guidance.is_standing(item)]
-    await remove(session, set(ids) - {item.id for item in standing})
+    await remove_chosen(session, ids)
+
+
+async def remove_chosen(session: Session, item_ids: Collection[int]) -> None:
+    """As `remove`, but guidance takes with it only the kept work that repeats it."""
+    standing: list[Item] = []
+    for batch in in_batches(item_ids):
+        rows = await session.exec(select(Item).where(col(Item.id).in_(batch), Item.kind != "message"))
+        standing += filter(guidance.is_standing, rows)
+    await remove(session, set(item_ids) - {item.id for item in standing})
     await remove(session, [item.id for item in standing], standing)
 
 

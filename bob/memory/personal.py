@@ -66,7 +66,7 @@ async def erase(session: Session, person: Person, *, shared_too: bool) -> None:
     jobs = (await session.exec(select(Job).where(Job.person_id == person.id))).all()
     requests = [Said(job.channel_id, job.ts, job.thread) for job in jobs]
     await deleting.forget_messages(session, [*await deleting.said_of(session, ids), *requests])
-    await deleting.remove(session, ids)
+    await deleting.remove_chosen(session, ids)
     await _take_name_off(session, person)
 
     in_dm = col(Conversation.channel_id).in_(select(Channel.id).where(Channel.kind == "dm"))

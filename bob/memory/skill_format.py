@@ -12,6 +12,7 @@ from bob.text import shortened
 
 MAIN_FILE = "SKILL.md"
 FRONT_MATTER_LENGTH = 20_000
+MOST_BRACKETS, MOST_ENTRIES = 100, 1000
 DESCRIPTION_LENGTH = 1024
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
 READABLE = ("notes", "chats", "files", "channels")
@@ -104,6 +105,11 @@ def compose(name: str, description: str, body: str, earlier: str = "") -> str:
 
 
 def _front_matter(text: str) -> tuple[dict[str, Any], list[str]]:
+    # Reading YAML slows down with nesting, and this is read for every job that is offered the skill.
+    if sum(map(text.count, "[{")) > MOST_BRACKETS or sum(map(text.count, ",\n")) > MOST_ENTRIES:
+        raise InvalidSkill(
+            f"The front matter has over {MOST_BRACKETS} brackets, or {MOST_ENTRIES:,} lines and commas. Shorten it."
+        )
     try:
         return _load(text), []
     except InvalidSkill as error:

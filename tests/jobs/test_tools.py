@@ -32,7 +32,8 @@ async def test_what_a_search_finds_is_on_the_receipt_and_within_the_audience(emp
 
 async def test_outsiders_and_modes_narrow_the_tools(office):
     await office.ask(office.ana, office.project, "hello there, what can you do?")
-    assert tools_of(office.model.requests[-1]) == {"search_memory", "save_note"}
+    of_memory = {"search_memory", "save_note", "load_skill", "search_files", "read_file"}
+    assert tools_of(office.model.requests[-1]) == of_memory | {"read_attachment"}
     await office.command(office.ana, None, "mode off")
     office.model.answer = calling(ToolCall("search_memory", {"query": "x"}))
     assert "no such tool" in (await office.dm(office.ana, "what can you do?")).visible_text

@@ -30,7 +30,7 @@ def test_a_name_outside_the_format_is_refused(name):
         (with_front("name: a"), "description is missing"),
         (with_front("- a"), "no keys"),
         (with_front("name: a\ndescription: 'b"), "not valid YAML"),
-        (with_front("name: a\ndescription: b\nx: " + "[" * 900), "not valid YAML"),
+        (with_front("name: a\ndescription: b\nx: " + "[" * 900), "100 brackets"),
         (skill_text(tool="search_memory"), "don't know bob-tool"),
         (skill_text(reads="everything"), "bob-reads has a value"),
         (skill_text(effort="hard"), "bob-effort has a value"),

@@ -3,9 +3,11 @@ import pytest
 from benchmarks import skills as benchmark
 from bob.db.tables.memory import Item
 from bob.errors import NotAllowed
+from bob.memory import writing
+from bob.memory.drafts import Draft
 from bob.operations import instructions, notes, review
 from bob.recall.search import Query, Search
-from bob.workspace.audience import Audience
+from bob.workspace.audience import OPERATOR, Audience
 from tests.support.model_server import ToolCall, extraction, in_turn
 from tests.support.skills import STRONG_MATCH, skill_text, store, tools_of
 
@@ -223,8 +225,9 @@ async def test_a_skill_is_written_edited_restored_and_deleted_in_slack_and_found
 async def test_with_500_skills_a_prompt_is_no_larger_than_with_20(office):
     office.model.answer, sizes = "Fine.", []
     for numbers in (range(20), range(20, 500)):
-        for number in numbers:
-            await store(office, skill_text(f"audit-{number:03}", f"Audit the warehouse at site {number:03}. " * 20))
+        texts = [skill_text(f"audit-{n:03}", f"Audit the warehouse at site {n:03}.") for n in numbers]
+        async with office.services.db.write() as session:
+            await writing.save_many(session, OPERATOR, [Draft(kind="skill", scope="workspace", text=t) for t in texts])
         await office.services.search.settle()
         await office.ask(office.raj, office.general, "How do I audit a warehouse?")
         sizes.append(len(office.last_prompt))
