@@ -176,7 +176,6 @@ async def measure(office):
     medians = {}
     for person, paths in pages(office).items():
         async with Client(office) as client:
-            client.timeout = 60
             await client.enter(await link_for(office, person))
             taken = {name: [] for name in paths}
             for _, (name, path) in product(range(1 + ROUNDS), paths.items()):

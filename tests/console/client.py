@@ -18,7 +18,7 @@ class Client(httpx2.AsyncClient):
 
     def __init__(self, office):
         # Bob speaks plain HTTP here, and loading certificates would take longer than a test.
-        super().__init__(base_url=address(office), verify=False, trust_env=False)
+        super().__init__(base_url=address(office), verify=False, trust_env=False, timeout=60)
 
     async def send_form(self, path, *, headers=None, **fields):
         return await self.post(path, data={"csrf": self.csrf, **fields}, headers=headers)
