@@ -1,9 +1,18 @@
 // The box that people type in. It is built once, so updates never touch what is being typed.
 
-import { h, iconButton } from "./dom.js";
+import { h, icon, iconButton } from "./dom.js";
 import { act, activePeople, bot, place, refresh, state } from "./store.js";
 
+const encoded = (file) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve({ name: file.name, content: reader.result.split(",")[1] ?? "" });
+    reader.onerror = reject;
+    reader.readAsDataURL(file);
+  });
+
 export class Composer {
+  #files = [];
   #drafts = new Map();
   #where = null;
   #thread = null;
@@ -20,7 +29,10 @@ export class Composer {
     this.list = h("div.offers", { role: "listbox", "aria-label": "Completions", hidden: true });
     const mention = iconButton("at", "Mention the app", () => this.fill(`@${bot().name} ${this.box.value}`));
     const send = iconButton("send", `Send ${name.toLowerCase()}`, () => this.#send());
-    this.node = h("div.composer", null, this.list, this.box, mention, send);
+    const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => this.#pick(picker) });
+    const attach = iconButton("clip", "Attach a file", () => picker.click());
+    this.attached = h("div.attached", { hidden: true });
+    this.node = h("div.composer", null, this.list, this.attached, this.box, picker, attach, mention, send);
   }
 
   // Each person has a draft of their own in each channel and thread.
@@ -28,6 +40,7 @@ export class Composer {
     const where = `${state.me}/${state.channel}/${thread}`;
     Object.assign(this.box, { placeholder, readOnly: "moving" in document.body.dataset });
     if (where === this.#where) return;
+    this.#attach([]);
     this.#drafts.set(this.#where, this.box.value);
     this.box.value = this.#drafts.get(where) ?? "";
     [this.#where, this.#thread] = [where, thread];
@@ -39,15 +52,33 @@ export class Composer {
     this.#show([]);
   }
 
+  async #pick(picker) {
+    const picked = await Promise.all([...picker.files].map(encoded));
+    picker.value = "";
+    this.#attach([...this.#files, ...picked]);
+    this.box.focus();
+  }
+
+  #attach(files) {
+    this.#files = files;
+    const remove = (file) => () => this.#attach(files.filter((other) => other !== file));
+    const chip = (file) =>
+      h("span.file", null, icon("file"), file.name, iconButton("close", `Remove ${file.name}`, remove(file)));
+    this.attached.replaceChildren(...files.map(chip));
+    this.attached.hidden = !files.length;
+  }
+
   async #send() {
-    const [text, where, thread] = [this.box.value, this.#where, this.#thread];
-    if (!text.trim() || this.box.readOnly) return;
+    const [text, where, thread, files] = [this.box.value, this.#where, this.#thread, this.#files];
+    if (!(text.trim() || files.length) || this.box.readOnly) return;
     this.fill("");
-    const sent = await act("say", { text, thread });
+    this.#attach([]);
+    const sent = await (files.length ? act("share", { text, thread, files }) : act("say", { text, thread }));
     if (where !== this.#where) {
       if (!sent) this.#drafts.set(where, text);
     } else if (!sent) {
       this.box.value = text + this.box.value;
+      this.#attach(files);
     } else if (!thread) {
       place.awaited = sent.ts;
       refresh();

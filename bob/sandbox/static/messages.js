@@ -117,7 +117,7 @@ function body(message) {
   return [
     message.blocks?.length ? blocks(message.blocks) : mrkdwn(message.text),
     message.attachments?.map(attached),
-    message.files?.map((file) => h("span.picture", null, file.name)),
+    message.files?.map((file) => h("a.file", { href: file.permalink }, icon("file"), file.name ?? "A file")),
   ];
 }
 
