@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from sqlalchemy import delete
+from sqlalchemy import delete, func
 from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Session
-from bob.db.tables.memory import Item, Source, Version
+from bob.db.tables.memory import Item, Passage, Source, Version
 from bob.errors import Refused
 from bob.memory import drafts, editing, journal, policy, tombstones, writing
-from bob.memory.drafts import Draft
+from bob.memory.drafts import Draft, Said
 from bob.memory.tombstones import Stamp
 from bob.workspace.audience import OPERATOR
 
@@ -36,10 +36,7 @@ class Importer:
             # A ref that comes twice updates what its first line added, so that has to be stored first.
             half = len(batch) // 2
             return await self.take(session, batch[:half]) + await self.take(session, batch[half:])
-        known: dict[Stamp, Item] = {}
-        for condition in tombstones.matching(Source, stamps):
-            rows = await session.exec(select(Source.channel_id, Source.ts, Item).join(Item).where(condition))
-            known |= {(channel_id, ts): item for channel_id, ts, item in rows}
+        known = await imported_before(session, stamps)
         results: dict[Stamp, Result] = {}
         new = []
         for stamp, draft in zip(stamps, batch, strict=True):
@@ -49,8 +46,7 @@ class Importer:
             else:
                 new.append(draft)
         for draft, saved in zip(new, await writing.save_many(session, OPERATOR, new), strict=True):
-            is_new = isinstance(saved, writing.Saved) and saved.outcome in ("created", "proposed")
-            results[_stamp(draft)] = saved if isinstance(saved, Refused) else "added" if is_new else "unchanged"
+            results[_stamp(draft)] = result_of(draft, saved)
         return [results[stamp] for stamp in stamps]
 
     def _placed(self, draft: Draft, known: Item | None) -> Draft:
@@ -62,6 +58,59 @@ class Importer:
         return replace(draft, position=position)
 
 
+def said_in_import(kind: str, scope: str, ref: str | None, content: str) -> Said:
+    """Without a ref, what it says has to do, so that importing twice adds nothing and a deleted line stays out."""
+    return Said(f"{drafts.IMPORT}{kind}:{scope}", drafts.digest(content) if ref is None else drafts.fingerprint(ref))
+
+
+async def imported_before(session: Session, stamps: Sequence[Stamp]) -> dict[Stamp, Item]:
+    known: dict[Stamp, Item] = {}
+    for condition in tombstones.matching(Source, stamps):
+        query = select(Source.channel_id, Source.ts, Item).join(Item).where(condition).order_by(col(Source.id))
+        known |= {(channel_id, ts): item for channel_id, ts, item in await session.exec(query)}
+    return known
+
+
+def result_of(draft: Draft, saved: writing.Saved | Refused) -> Result:
+    if isinstance(saved, Refused):
+        return saved
+    return "added" if saved.outcome in ("created", "proposed") else _as_repeat(draft, saved.item)
+
+
+async def likely_new(session: Session, batch: Sequence[Draft]) -> list[Draft]:
+    """Those that were neither imported nor deleted before. Only the gate's own look counts in the end."""
+    stamps = [_stamp(draft) for draft in batch]
+    seen = await tombstones.among(session, stamps)
+    for condition in tombstones.matching(Source, stamps):
+        seen.update(
+            (row[0], row[1]) for row in await session.exec(select(Source.channel_id, Source.ts).where(condition))
+        )
+    return [draft for draft in batch if _stamp(draft) not in seen]
+
+
+async def newest_passage(session: Session) -> int:
+    return (await session.exec(select(func.max(Passage.id)))).one() or 0
+
+
+async def passages_without_vectors(session: Session, after: int, limit: int) -> dict[int, str]:
+    query = select(Passage.id, Passage.text).where(Passage.id > after, col(Passage.model).is_(None))
+    return dict((await session.exec(query.order_by(col(Passage.id)).limit(limit))).all())
+
+
+async def reported_for(session: Session, person_id: str) -> int:
+    """How many proposals of this person's assistants are waiting."""
+    query = select(func.count()).select_from(Item).filter_by(author_id=person_id, status="proposed", origin="reported")
+    return (await session.exec(query)).one()
+
+
+def _as_repeat(draft: Draft, item: Item) -> Result:
+    """ "Pays late" about a second client is news, but a scope holds one note for each text."""
+    for mine, theirs in ((draft.subject, item.subject), (draft.title, item.title)):
+        if mine and theirs and drafts.digest(mine) != drafts.digest(theirs):
+            return Refused(f"A note on “{theirs}” has the very same text. Say in the text what this one is about.")
+    return "unchanged"
+
+
 def _stamp(draft: Draft) -> Stamp:
     assert draft.said
     return draft.said.stamp
@@ -71,14 +120,16 @@ async def _update(session: Session, item: Item, draft: Draft) -> Result | None:
     """None when the ref has parted from the item, and needs one of its own."""
     try:
         wanted = writing.as_item(OPERATOR, draft)
+        if wanted.ref is None:
+            return _as_repeat(draft, item)
         if item.ref != wanted.ref or item.origin != "imported":
             # This line only repeated a note that came from elsewhere.
-            if await _has_said(session, item, wanted.text):
+            if await has_said(session, item, wanted.text):
                 return "unchanged"
             [condition] = tombstones.matching(Source, [_stamp(draft)])
             await session.exec(delete(Source).where(condition))
             return None
-        if item.author_id and await _has_said(session, item, wanted.text):
+        if item.author_id and await has_said(session, item, wanted.text):
             # A person has corrected it since, and the file has nothing newer.
             return "unchanged"
         details = {name: getattr(wanted, name) for name in _DETAILS} | {"at": draft.at or item.at}
@@ -96,6 +147,6 @@ async def _update(session: Session, item: Item, draft: Draft) -> Result | None:
     return "updated"
 
 
-async def _has_said(session: Session, item: Item, text: str) -> bool:
+async def has_said(session: Session, item: Item, text: str) -> bool:
     texts = await session.exec(select(Version.text).where(col(Version.item_id) == item.id))
     return drafts.digest(text) in map(drafts.digest, texts)

@@ -1,0 +1,1 @@
+"""The work of `bob import`. It is a package so that `bob --help`, which loads this folder's modules, stays quick."""

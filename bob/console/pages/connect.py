@@ -1,0 +1,62 @@
+"""Personal tokens, and the lines that connect an assistant with one."""
+
+import json
+
+from fastapi import APIRouter, Response
+
+from bob import web
+from bob.console.navigation import Entry
+from bob.console.visit import Id, Visit, Visitor
+from bob.errors import InvalidInput
+from bob.operations import connecting
+from bob.workspace.tokens import PURPOSES
+
+ENTRY = Entry("Connect", "/connect", 60, "M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3")
+
+router = APIRouter(prefix="/connect")
+
+
+@router.get("")
+async def tokens(visit: Visit) -> Response:
+    return await _page(visit, "")
+
+
+@router.post("/tokens")
+async def create(visit: Visit) -> Response:
+    """No redirect follows: the secret is in this one response and nowhere else."""
+    for purpose in PURPOSES:
+        if purpose == visit.text("purpose"):
+            return await _page(visit, await connecting.create(visit.services, visit.viewer, purpose))
+    raise InvalidInput("Choose what the token is for, then try again.")
+
+
+@router.post("/tokens/{token_id}/revoke")
+async def revoke(visit: Visit, token_id: Id) -> Response:
+    await connecting.revoke(visit.services, visit.viewer, token_id)
+    return visit.go(router.prefix, "Revoked. That token no longer works.")
+
+
+async def _page(visit: Visitor, secret: str) -> Response:
+    server = web.server_of(visit.services)
+    return await visit.page(
+        "connect.html",
+        tokens=await connecting.listing(visit.services, visit.viewer),
+        purposes=PURPOSES,
+        secret=secret,
+        recipes=_recipes(server.url, secret or "YOUR_TOKEN"),
+        is_local=server.is_local,
+    )
+
+
+def _recipes(url: str, token: str) -> list[tuple[str, str, str]]:
+    """For each tool: its name, where the lines go, and the lines."""
+    cursor = {"mcpServers": {"bob": {"url": f"{url}/mcp", "headers": {"Authorization": f"Bearer {token}"}}}}
+    claude = f'claude mcp add --scope user --transport http bob "{url}/mcp" --header "Authorization: Bearer {token}"'
+    codex = f'[mcp_servers.bob]\nurl = "{url}/mcp"\nhttp_headers = {{ Authorization = "Bearer {token}" }}'
+    sync = f'export BOB_URL="{url}" BOB_TOKEN={token}\nbob sync'
+    return [
+        ("Claude Code", "Run this in a terminal.", claude),
+        ("Codex", "Add this to ~/.codex/config.toml.", codex),
+        ("Cursor", "Add this to ~/.cursor/mcp.json.", json.dumps(cursor, indent=2)),
+        ("Plain files", "Run this in a project, to write AGENTS.md, CLAUDE.md and the other copies.", sync),
+    ]

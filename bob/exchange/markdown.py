@@ -1,0 +1,129 @@
+"""Reads people's own Markdown: each paragraph and each item of a list is a note, titled by its heading."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from bob.errors import InvalidInput
+from bob.exchange import mirror, pages
+from bob.exchange.dates import Order
+from bob.exchange.records import Line, field_name, opened, record
+from bob.memory.drafts import MAX_FIELD_LENGTH, MAX_LENGTH
+from bob.text import shortened
+
+SUFFIXES = (".md", ".markdown", ".txt")
+LONGEST_FILE = 5_000_000
+_FRONT_MATTER = re.compile(r"\s{0,20}---[ \t]*\n([\w\"'][^\n]{0,200}:.{0,20000}?\n)(?:---|\.\.\.)[ \t]*$", re.S | re.M)
+_FOR_EVERY_NOTE = ("kind", "scope", "author", "at", "subject", "labels", "channel", "title")
+_BULLET = re.compile(r"\s*(?:[-+*]|[0-9]+[.)])\s*(?:\[[ xX]\]\s+)?")
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+
+
+@dataclass
+class _Passage:
+    line: int
+    title: str
+    text: str
+
+
+def files_in(path: Path) -> list[Path]:
+    """Hidden folders and links are left out."""
+    found = []
+    for parent, folders, names in os.walk(path):
+        folders[:] = sorted(
+            name for name in folders if not name.startswith(".") and name not in ("node_modules", "__MACOSX")
+        )
+        files = (Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES[:2]))
+        found += [file for file in files if file.is_file() and not file.is_symlink() and file.name[0] != "."]
+    return found
+
+
+def read(path: Path, default_scope: str, order: Order | None = None) -> Iterator[Line]:
+    if not (files := files_in(path) if path.is_dir() else [path]):
+        raise InvalidInput(f"There are no Markdown files in {path.name}. Give a folder of .md files, or one file.")
+    for file in files:
+        name = file.relative_to(path).as_posix() if file != path else file.name
+        try:
+            shared, text = _front_matter(_text_of(file))
+        except InvalidInput as error:
+            yield Line(name, error)
+            continue
+        for passage in _passages(text):
+            fields = shared | {"text": passage.text} | ({"title": passage.title} if passage.title else {})
+            yield Line(f"{name}, line {passage.line}", record(fields, default_scope, order))
+
+
+def _text_of(file: Path) -> str:
+    with opened(file) as stream:
+        text = stream.read(LONGEST_FILE + 1)
+    if len(text) > LONGEST_FILE:
+        raise InvalidInput(f"It is over {LONGEST_FILE:,} characters. Split it up.")
+    if f"\n{pages.OPENING}" in text:
+        raise InvalidInput("It is part of an export. Import the export's whole folder, which keeps authors and scopes.")
+    # What `bob sync` wrote may have been deleted since.
+    if file.name != mirror.PLAIN_COPY:
+        return mirror.blank_section(text)
+    raise InvalidInput("bob sync wrote it. Use bob export to move memory to another Bob.")
+
+
+def _front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """And the rest, with its lines where they were."""
+    if not (match := _FRONT_MATTER.match(text)):
+        return {}, text
+    try:
+        # This loader builds only text, so 01/02/2026 reaches the check for dates as it was typed.
+        fields = yaml.load(match[1], yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict) or re.search(r"[\s\[,]\*\w", match[1]):
+        raise InvalidInput("Its front matter is not plain YAML. Write lines such as author: Ana Ruiz, or remove it.")
+    shared = {name: value for name, value in fields.items() if field_name(name) in _FOR_EVERY_NOTE}
+    return shared, "\n" * match[0].count("\n") + text[match.end() :]
+
+
+def _passages(text: str) -> list[_Passage]:
+    lines = [line.rstrip() for line in text.split("\n")]
+    found: list[_Passage] = []
+    title, lead = "", None
+    for node in SyntaxTreeNode(_PARSER.parse(text)).children:
+        whole = _source(lines, node)
+        if node.type == "heading":
+            title, lead = shortened(" ".join(node.children[0].content.split()), MAX_FIELD_LENGTH), None
+        elif node.type == "hr" or (whole.startswith("<!--") and whole.endswith("-->")):
+            lead = None
+        elif lead and _goes_with(lead, node) and len(lead.text) + len(whole) < MAX_LENGTH["note"]:
+            lead.text, lead = f"{lead.text}\n{whole}", None
+        elif node.type.endswith("_list"):
+            items = [_Passage(_span(item)[0] + 1, title, _item_text(_source(lines, item))) for item in node.children]
+            found += [item for item in items if item.text]
+            lead = None
+        else:
+            found.append(lead := _Passage(_span(node)[0] + 1, title, whole))
+    return found
+
+
+def _goes_with(lead: _Passage, node: SyntaxTreeNode) -> bool:
+    """ "We never ship on:" and the list under it mean nothing apart."""
+    return node.type in ("fence", "code_block") or (node.type != "paragraph" and lead.text.rstrip("*_").endswith(":"))
+
+
+def _item_text(source: str) -> str:
+    first, _, rest = _BULLET.sub("", source, count=1).partition("\n")
+    return f"{first}\n{dedent(rest)}".strip()
+
+
+def _source(lines: list[str], node: SyntaxTreeNode) -> str:
+    return "\n".join(lines[slice(*_span(node))]).strip()
+
+
+def _span(node: SyntaxTreeNode) -> tuple[int, int]:
+    assert node.map
+    return node.map

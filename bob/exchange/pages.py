@@ -1,0 +1,64 @@
+"""The Markdown of an export. A note is an item of a list, and its details are a comment on the line after it."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from bob.errors import InvalidInput
+from bob.memory.exporting import Details
+
+OPENING, _CLOSING = "<!-- bob {", " -->"
+_INDENT = "  "
+
+
+@dataclass(frozen=True)
+class Note:
+    line: int
+    text: str
+    details: str
+    """As JSON."""
+
+
+def list_item(text: str) -> str:
+    """No line of the text starts at the margin, so none can pass for a heading, details or another note."""
+    first, *rest = text.split("\n")
+    return "\n".join([f"- {first}", *(line and _INDENT + line for line in rest)])
+
+
+def as_json(details: Details, **more: str) -> str:
+    fields = json.dumps(more | details.model_dump(mode="json", exclude_defaults=True), ensure_ascii=False)
+    # Or a title could end the comment.
+    return fields.replace(">", "\\u003e")
+
+
+def from_json(fields: str) -> Details:
+    try:
+        return Details.model_validate_json(fields)
+    except ValidationError as error:
+        where = "".join(f" at “{name}”" for name in error.errors()[0]["loc"][:1])
+        raise InvalidInput(f"Its details are damaged{where}. Mend them, or export again.") from None
+
+
+def written(text: str, details: Details) -> str:
+    return f"{list_item(text)}\n{OPENING}{as_json(details)[1:]}{_CLOSING}\n"
+
+
+def read(lines: Iterable[str]) -> Iterator[Note]:
+    """Someone may have added a note by hand, with no details, or even with no dash."""
+    start, text = 0, list[str]()
+    for number, line in enumerate((line.removesuffix("\n").removesuffix("\r") for line in lines), 1):
+        if line.startswith(OPENING):
+            yield Note(
+                start if text else number, "\n".join(text), line[len(OPENING) - 1 :].rstrip().removesuffix("-->")
+            )
+            text = []
+        elif text and not line.startswith(("- ", "# ")):
+            text.append(line.removeprefix(_INDENT))
+        elif line.strip():
+            if text:
+                yield Note(start, "\n".join(text), "{}")
+            start, text = number, [] if line.startswith("# ") else [line.removeprefix("- ")]
+    if text:
+        yield Note(start, "\n".join(text), "{}")

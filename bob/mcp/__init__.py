@@ -1,0 +1,1 @@
+"""Bob's memory for other assistants and commands, behind personal tokens."""

@@ -1,0 +1,64 @@
+"""The routes that the `bob` command calls on a remote Bob. `bob.exchange.remote` is their client."""
+
+import asyncio
+from functools import cache
+from typing import Annotated, Literal
+
+from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from mcp.server.transport_security import RequestBodyLimitMiddleware
+from pydantic import TypeAdapter
+
+from bob.errors import BobError, InvalidInput
+from bob.exchange.remote import Proposal
+from bob.exchange.source import Local
+from bob.mcp.guard import MOST_BODY_BYTES, caller_of, explained
+from bob.memory.exporting import Exported, Logged
+from bob.operations import assisting
+
+Position = Annotated[int, Query(ge=0, le=10**15)]
+
+_ITEMS = TypeAdapter(list[Exported])
+
+
+async def _source(request: Request, scope: Annotated[list[str], Query(max_length=500, default_factory=list)]) -> Local:
+    return await caller_of(request).source(scope)
+
+
+Source = Annotated[Local, Depends(_source)]
+
+
+async def items(
+    source: Source, kind: Annotated[list[Literal["note", "skill", "file"]], Query()], after: Position = 0
+) -> Response:
+    page = await source.items(kind, after)
+    return Response(await asyncio.to_thread(_ITEMS.dump_json, page), media_type="application/json")
+
+
+async def log(source: Source, before: Position = 0) -> list[Logged]:
+    return await source.log(before)
+
+
+async def stamp(source: Source) -> str:
+    return await source.stamp()
+
+
+async def proposals(request: Request, proposal: Proposal) -> str:
+    return await assisting.propose(caller_of(request), proposal)
+
+
+@cache
+def application() -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    for route in (items, log, stamp):
+        app.get(f"/api/{route.__name__}")(route)
+    app.post("/api/proposals")(proposals)
+    app.add_middleware(RequestBodyLimitMiddleware, MOST_BODY_BYTES)
+    for kind in (BobError, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    unclear = InvalidInput("Bob does not understand that request. Use the same version of bob as he does.")
+    return explained(error if isinstance(error, BobError) else unclear)

@@ -1,0 +1,185 @@
+"""The write gate for an export that comes back, with the authors, locks, rule states and links that it lists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import literal, update
+from sqlmodel import col, select
+
+from bob.db.engine import Session, upsert
+from bob.db.tables.memory import Item, Link, Version, Vote
+from bob.errors import Forgotten, Refused
+from bob.memory import editing, exporting, files, importing, instructions, journal, rules, skills, tombstones, writing
+from bob.memory.drafts import Draft, Said
+from bob.memory.exporting import Details
+from bob.memory.files import Upload
+from bob.memory.importing import Result
+from bob.memory.skills import Folder
+from bob.workspace import scopes
+from bob.workspace.audience import OPERATOR, Audience
+
+
+@dataclass(frozen=True)
+class Entry:
+    details: Details
+    content: str | Folder | Upload
+
+
+class Restorer:
+    """One run of an import. Links wait for its end, as they may point to what comes later."""
+
+    def __init__(self) -> None:
+        self._links: list[tuple[int, str, str, str]] = []
+
+    async def take(self, session: Session, batch: Sequence[Entry]) -> list[Result]:
+        """For notes. A skill, a file or the instructions go through `take_named`."""
+        drafts = [_draft(entry) for entry in batch]
+        results: list[Result | None] = []
+        for entry, draft, known in zip(batch, drafts, await _known(session, drafts), strict=True):
+            try:
+                results.append(await _bring_up_to_date(session, known, entry, draft))
+            except Refused as refusal:
+                results.append(refusal)
+        new = [position for position, result in enumerate(results) if result is None]
+        all_saved = await writing.save_many(session, OPERATOR, [drafts[position] for position in new])
+        for position, saved in zip(new, all_saved, strict=True):
+            results[position] = importing.result_of(drafts[position], saved)
+            if results[position] == "added" and isinstance(saved, writing.Saved):
+                await self._dress(session, saved.item, batch[position].details)
+        return [result for result in results if result]
+
+    async def take_named(self, session: Session, entry: Entry) -> Result:
+        """Raises a refusal, so that the transaction is rolled back."""
+        draft, content = _draft(entry), entry.content
+        [known] = await _known(session, [draft])
+        if result := await _bring_up_to_date(session, known, entry, draft):
+            return result
+        if namesake := await _namesake(session, draft):
+            if await _is_same(session, namesake, entry):
+                return "unchanged"
+            raise Refused(f"Bob has a different “{draft.title}” already. Change or delete that one in the console.")
+        if isinstance(content, Folder):
+            item = await skills.add(session, OPERATOR, content, draft)
+        elif isinstance(content, Upload):
+            item = (await files.save(session, OPERATOR, content, draft)).item
+        else:
+            item = (await writing.save(session, OPERATOR, draft)).item
+        await self._dress(session, item, entry.details)
+        return "added"
+
+    async def link(self, session: Session) -> None:
+        for from_id, relation, scope, ref in self._links:
+            stamps = [importing.said_in_import(kind, scope, ref, "").stamp for kind in ("note", "skill", "file")]
+            targets = (await importing.imported_before(session, stamps)).values()
+            if await session.get(Item, from_id):
+                for target in targets:
+                    row = {"from_id": from_id, "to_id": target.id, "relation": relation}
+                    await session.exec(upsert(session, Link).values(row).on_conflict_do_nothing())
+
+    async def _dress(self, session: Session, item: Item, details: Details) -> None:
+        """Only what is new here gets these, so an old export cannot undo what people have done since."""
+        item.locked = details.locked
+        item.in_channels = details.in_channels and scopes.kind_of(item.scope) == "private"
+        if details.author_id:
+            item.author_id = details.author_id
+            await session.exec(update(Version).filter_by(item_id=item.id).values(author_id=details.author_id))
+        if details.kind == "rule":
+            session.add_all(Vote(item_id=item.id, person_id=one, version=1) for one in set(details.approved_by))
+            in_force = await rules.in_force(session, Audience.of_scopes([item.scope]))
+            if details.in_force and sum(len(rule.text) for rule in (*in_force, item)) <= rules.TOTAL_LENGTH:
+                item.status, item.revision = "active", await journal.bump(session, item.scope)
+        for relation, refs in (("refers", details.refers), ("disputes", details.disputes)):
+            self._links += [(item.id, relation, item.scope, ref) for ref in refs]
+
+
+def _draft(entry: Entry) -> Draft:
+    details, content, ref = entry.details, entry.content, entry.details.ref
+    if isinstance(content, Folder):
+        text, title, ref = content.text, content.skill.name, ref or content.skill.name
+    elif isinstance(content, Upload):
+        text, title, ref = content.description, content.path, ref or content.path
+    else:
+        text, title = content, instructions.TITLE if details.kind == "instructions" else details.title
+    kind = details.kind if details.kind == "skill" or details.kind == "file" else "note"
+    return Draft(
+        kind=kind,
+        category="fact" if details.kind in ("instructions", "skill", "file") else details.kind,
+        origin="system" if details.kind == "instructions" else "imported",
+        scope=details.scope,
+        text=text,
+        title=title,
+        ref=ref,
+        said=importing.said_in_import(kind, details.scope, ref, text),
+        overheard=details.released,
+        at=details.at,
+        expires_at=details.expires,
+        author_name=details.author,
+        channel_name=details.channel,
+        subject=details.subject,
+        labels=details.labels,
+    )
+
+
+def _said(draft: Draft) -> Said:
+    assert draft.said
+    return draft.said
+
+
+async def _known(session: Session, drafts: Sequence[Draft]) -> list[tuple[Item, bool] | Forgotten | None]:
+    """The item that each stands for, and whether it is that very item and not one that it merely repeated."""
+    imported = await importing.imported_before(session, [_said(draft).stamp for draft in drafts])
+    found: list[tuple[Item, bool] | Forgotten | None] = [
+        (item, item.ref == draft.ref) if (item := imported.get(_said(draft).stamp)) else None for draft in drafts
+    ]
+    if not (bob := await exporting.installation(session)):
+        return found
+    own = {place: ref for place, draft in enumerate(drafts) if (ref := exporting.read_own_ref(draft.ref, bob.name))}
+    items = await session.exec(select(Item).where(col(Item.id).in_([item_id for item_id, _ in own.values()])))
+    by_ref = {exporting.ref_of(item, bob.name): item for item in items}
+    for place, (_, stored_at) in own.items():
+        if item := by_ref.get(drafts[place].ref or ""):
+            found[place] = item, True
+        elif not found[place] and bob.exported_at and stored_at <= bob.exported_at.timestamp():
+            found[place] = Forgotten(tombstones.REFUSAL)
+    return found
+
+
+async def _bring_up_to_date(
+    session: Session, known: tuple[Item, bool] | Forgotten | None, entry: Entry, draft: Draft
+) -> Result | None:
+    """None if it needs an item of its own."""
+    if isinstance(known, Forgotten):
+        raise known
+    if known is None:
+        return None
+    item, is_itself = known
+    if not is_itself:
+        return "unchanged" if await importing.has_said(session, item, draft.text) else None
+    has_moved_on = item.scope != draft.scope or item.status == "retired" or bool(draft.at and draft.at < item.at)
+    if has_moved_on or item.kind != draft.kind or await _is_same(session, item, entry):
+        return "unchanged"
+    # With the same date and another text, it was edited by hand, and that happened now.
+    at = draft.at if draft.at != item.at else None
+    if isinstance(entry.content, Upload):
+        await files.save(session, OPERATOR, entry.content, replace(draft, at=at, said=None, title=item.title))
+        return "updated"
+    await editing.replace_text(session, OPERATOR, item, draft.text, at=at, author_name=draft.author_name)
+    if isinstance(entry.content, Folder):
+        await skills.set_files(session, OPERATOR, item, entry.content.files)
+    return "updated"
+
+
+async def _is_same(session: Session, item: Item, entry: Entry) -> bool:
+    if isinstance(content := entry.content, Folder):
+        return (item.text, await skills.files(session, item)) == (content.text, content.files)
+    return item.digest == content.digest if isinstance(content, Upload) else item.text == content.strip()
+
+
+async def _namesake(session: Session, draft: Draft) -> Item | None:
+    if draft.origin == "system":
+        return await instructions.get(session, Audience.of_scopes([draft.scope]))
+    staff_only = scopes.kind_of(draft.scope) == "channel" and not draft.overheard
+    same = {"scope": draft.scope, "kind": draft.kind, "title": draft.title, "teammate_id": 0, "status": "active"}
+    return (
+        await session.exec(select(Item).filter_by(**same).where(col(Item.staff_only) <= literal(staff_only)))
+    ).first()

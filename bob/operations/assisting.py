@@ -1,0 +1,133 @@
+"""What a person's other assistants can do with Bob's memory."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bob.db.tables.memory import Item, Kind
+from bob.errors import InvalidInput, NotAllowed, NotFound, Refused
+from bob.exchange.remote import Proposal
+from bob.memory import files, importing, instructions, lessons, reading, rules, skills, writing
+from bob.memory.drafts import Draft
+from bob.memory.skills import Known
+from bob.operations.connecting import Caller
+from bob.operations.skills import public_name
+from bob.recall.search import Query
+from bob.text import shortened
+from bob.workspace import scopes, settings
+from bob.workspace.audience import Actor, Audience
+from bob.workspace.tokens import PURPOSES
+
+MOST_WAITING = 200
+MOST_SKILLS_LISTED = 500
+PASSAGES_AT_ONCE = 20
+LONGEST_SKILL_FILE = 200_000
+
+
+@dataclass(frozen=True)
+class Found:
+    item: Item
+    text: str
+    page: int | None = None
+    rivals: Sequence[Item] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Guidance:
+    instructions: str
+    rules: list[Item]
+    lessons: list[Item]
+
+
+async def search(caller: Caller, words: str, kinds: Sequence[Kind], channel: str, limit: int) -> list[Found]:
+    audience, db = await _audience(caller, channel), caller.services.db
+    async with db.read() as session:
+        has_files = (await settings.load(session)).files
+    allowed = [kind for kind in dict.fromkeys(kinds) if has_files or kind != "file"]
+    query = Query(words, allowed, timezone=caller.person.timezone, limit=limit)
+    hits = await caller.services.search.find(audience, query)
+    async with db.read() as session:
+        rivals = await reading.rivals(session, audience, [hit.item.id for hit in hits])
+    return [Found(hit.item, hit.text, hit.page, rivals.get(hit.item.id, [])) for hit in hits]
+
+
+async def read(caller: Caller, item_id: int, channel: str, part: int) -> tuple[Found, int]:
+    """And how many parts it has. Only a long file has more than one."""
+    audience = await _audience(caller, channel)
+    async with caller.services.db.read() as session:
+        if not (found := await reading.read(session, audience, [item_id])):
+            raise NotFound("That is gone, or not yours to see. For a channel's item, name the channel too.")
+        [item] = found
+        if item.kind != "file":
+            rivals = await reading.rivals(session, audience, [item.id])
+            return Found(item, item.text, rivals=rivals.get(item.id, [])), 1
+        await files.check_switched_on(session)
+        pieces, total = await files.passages(
+            session, audience, item.id, (part - 1) * PASSAGES_AT_ONCE, PASSAGES_AT_ONCE
+        )
+    return Found(item, "\n\n".join(piece.text for piece in pieces)), -(-total // PASSAGES_AT_ONCE)
+
+
+async def guidance(caller: Caller, channel: str) -> Guidance:
+    audience = await _audience(caller, channel)
+    async with caller.services.db.read() as session:
+        return Guidance(
+            instructions.text_of(await instructions.get(session, audience)),
+            await rules.in_force(session, audience),
+            await lessons.newest(session, audience),
+        )
+
+
+async def usable_skills(caller: Caller, channel: str) -> list[Known]:
+    audience = await _audience(caller, channel)
+    async with caller.services.db.read() as session:
+        stored, _ = await reading.page(session, audience, 0, MOST_SKILLS_LISTED, kind="skill")
+        names = sorted({*(item.title for item in stored), *skills.built_in_for(audience)})
+        return [*(await skills.by_name(session, audience, names)).values()]
+
+
+async def load_skill(caller: Caller, name: str, path: str, channel: str) -> tuple[str, list[str]]:
+    """The text of its `SKILL.md`, or of the file at `path`, and the paths of its other files."""
+    audience = await _audience(caller, channel)
+    async with caller.services.db.read() as session:
+        if not (known := (await skills.by_name(session, audience, [name])).get(name)):
+            raise NotFound("There is no skill of that name for you. Call list_skills for the names.")
+        paths = [*await skills.sizes(session, known.item)] if known.item else []
+        if not path:
+            return known.text, paths
+        if not known.item or path not in paths:
+            raise NotFound("The skill has no such file. Load it without a path to see its files.")
+        content = (await skills.files(session, known.item, path))[path]
+    if (text := await asyncio.to_thread(skills.as_text, content)) is None:
+        raise InvalidInput("That file is not text. Install the skill with bob sync to get it.")
+    return shortened(text, LONGEST_SKILL_FILE), paths
+
+
+async def propose(caller: Caller, proposal: Proposal) -> str:
+    """Returns what to tell the person."""
+    person, scope = caller.person, await caller.scope(proposal.scope)
+    actor = Actor.of(person, [scopes.owner_of(scope)], kind="agent")
+    draft = Draft(
+        scope=scope,
+        text=proposal.text,
+        category=proposal.kind,
+        origin="reported",
+        author_name=shortened(f"{PURPOSES[caller.purpose]}, for {person.name}", 200),
+        channel_name=await public_name(caller.services, scope),
+        title=proposal.title,
+        subject=proposal.subject,
+        labels=proposal.labels,
+    )
+    async with caller.services.db.write() as session:
+        if await importing.reported_for(session, person.id) >= MOST_WAITING:
+            raise Refused(f"{MOST_WAITING} of your proposals are waiting. Go through /bob review in Slack first.")
+        saved = await writing.save(session, actor, draft)
+    if saved.item.status == "active":
+        return "Bob knows that already, so nothing changed."
+    return "Proposed. It is not used until a person keeps it, with /bob review in Slack or in the console."
+
+
+async def _audience(caller: Caller, channel: str) -> Audience:
+    if caller.person.mode not in ("full", "read-only"):
+        raise NotAllowed("Your mode keeps Bob's memory switched off. Switch with /bob mode full in Slack.")
+    return await caller.audience(channel)
