@@ -17,6 +17,7 @@ class Entry:
     icon: str
     """An SVG path, drawn as an outline in a box of 24 by 24."""
     for_admins: bool = False
+    for_members: bool = False
 
 
 @cache
@@ -27,4 +28,8 @@ def pages() -> list[ModuleType]:
 
 def entries_for(viewer: Viewer) -> list[Entry]:
     entries: list[Entry] = [page.ENTRY for page in pages() if hasattr(page, "ENTRY")]
-    return sorted((one for one in entries if viewer.actor.is_admin or not one.for_admins), key=lambda one: one.order)
+    actor = viewer.actor
+    shown = [
+        one for one in entries if actor.is_admin or not (one.for_admins or (one.for_members and actor.is_outsider))
+    ]
+    return sorted(shown, key=lambda one: one.order)

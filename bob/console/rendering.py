@@ -17,6 +17,7 @@ from bob.memory import captions
 from bob.workspace import scopes
 
 MOST_WORDS_MARKED = 10
+LONGEST_COMPARED_BY_WORD = 20_000
 
 
 async def html(template: str, status: int, values: Mapping[str, Any]) -> HTMLResponse:
@@ -35,7 +36,9 @@ def place_name(scope: str, channels: Mapping[str, Channel]) -> str:
 
 def differences(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Runs of words, each with the element that shows it: `del`, `ins` or `span`."""
-    before, after = (re.findall(r"\w+ ?|\W ?", one) for one in (old, new))
+    # Comparing word by word would take minutes for a long skill.
+    unit = r"\w+ ?|\W ?" if len(old) + len(new) <= LONGEST_COMPARED_BY_WORD else r"[^\n]+\n*|\n+"
+    before, after = (re.findall(unit, one) for one in (old, new))
     for change, old_start, old_end, start, end in SequenceMatcher(None, before, after).get_opcodes():
         gone, come = "".join(before[old_start:old_end]), "".join(after[start:end])
         if change == "equal":

@@ -8,7 +8,9 @@ from bob.errors import EditConflict, Refused
 from bob.memory import drafts
 from bob.operations import instructions
 
-ENTRY = Entry("Instructions", "/instructions", 15, "M9 4h6v3H9zM9 5.5H6V21h12V5.5h-3M9.5 12h5M9.5 16h5")
+ENTRY = Entry(
+    "Instructions", "/instructions", 15, "M9 4h6v3H9zM9 5.5H6V21h12V5.5h-3M9.5 12h5M9.5 16h5", for_members=True
+)
 
 router = APIRouter(prefix="/instructions")
 

@@ -11,7 +11,7 @@ from bob.console.visit import Before, Visit, Words, number
 from bob.db.tables.memory import Category, Item
 from bob.errors import InvalidInput
 from bob.memory.browsing import Filter, Position
-from bob.operations import browsing
+from bob.operations import browsing, skills
 from bob.operations.browsing import Wanted
 from bob.text import shortened
 
@@ -58,13 +58,14 @@ async def memory(
 async def suggestions(visit: Visit, q: Words = "") -> list[dict[str, object]]:
     """What the editor offers after an `@`."""
     listing = await browsing.listing(visit.services, visit.viewer, Wanted(q.strip()), SUGGESTIONS)
+    named = await skills.starting_with(visit.services, visit.viewer, q.strip(), SUGGESTIONS // 2)
     return [
         {
             "id": note.id,
-            "name": shortened(note.title or note.text, 80),
+            "name": f"Skill: {note.title}" if note.kind == "skill" else shortened(note.title or note.text, 80),
             "place": rendering.place_name(note.scope, listing.channels),
         }
-        for note in listing.rows
+        for note in [*named, *listing.rows][:SUGGESTIONS]
         if isinstance(note, Item) and visit.viewer.here.has_grant_for(note)
     ]
 

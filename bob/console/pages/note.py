@@ -48,6 +48,9 @@ async def show(visit: Visit, note_id: Id) -> Response:
         channels = await overseeing.channels(visit.services, visit.viewer)
         minutes = overseeing.REVEALED_FOR.seconds // 60
         return await visit.page("note_covered.html", note=viewer, channels=channels, minutes=minutes)
+    # Links, and the routes that skills share with notes, all lead here.
+    if (await notes.get(visit.services, viewer, note_id)).kind == "skill":
+        return visit.go(f"/skills/{note_id}")
     return await _editor(visit, viewer, note_id)
 
 
@@ -77,7 +80,9 @@ async def save(visit: Visit, note_id: Id) -> Response:
 @router.get("/{note_id}/history")
 async def history(visit: Visit, note_id: Id, skip: Annotated[int, Query(ge=0, le=1000)] = 0) -> Response:
     viewer = await _viewer(visit, note_id)
-    note = (await authoring.open_note(visit.services, viewer, note_id)).note
+    note = await notes.get(visit.services, viewer, note_id)
+    if note.kind != "skill":
+        note = (await authoring.open_note(visit.services, viewer, note_id)).note
     versions = await notes.history(visit.services, viewer, note_id)
     with_earlier = list(zip(versions, [*versions[1:], None], strict=False))
     return await visit.page(
@@ -108,7 +113,7 @@ async def move(visit: Visit, note_id: Id) -> Response:
     await notes.get(visit.services, viewer, note_id)
     authoring.check_place(viewer, scope)
     note = await notes.move(visit.services, viewer, note_id, scope, wider=wider)
-    return visit.go(_path(note_id), f"That note is now {captions.audience_phrase(note)}.")
+    return visit.go(_path(note_id), f"That {note.kind} is now {captions.audience_phrase(note)}.")
 
 
 @router.post("/{note_id}/delete")

@@ -7,7 +7,7 @@ from bob.console.visit import Id, Visit, Visitor, status_of
 from bob.errors import Refused
 from bob.operations import rules
 
-ENTRY = Entry("Rules", "/rules", 14, "M12 3l7 3v6c0 4-3 7.5-7 9-4-1.5-7-5-7-9V6zM9 12l2 2 4-4")
+ENTRY = Entry("Rules", "/rules", 14, "M12 3l7 3v6c0 4-3 7.5-7 9-4-1.5-7-5-7-9V6zM9 12l2 2 4-4", for_members=True)
 
 router = APIRouter(prefix="/rules")
 
