@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from bob.db.tables.memory import ActorKind, Item
@@ -89,6 +89,10 @@ class Audience:
             return cls((Grant(scopes.channel(room.id), "released"), *followers), has_outsiders=True)
         return cls((Grant(scopes.channel(room.id)), Grant(scopes.WORKSPACE), *followers))
 
+    def through(self, teammate_id: int | None) -> Self:
+        """Belonging to a teammate only narrows an item's scope, so this never adds a grant."""
+        return replace(self, teammate_id=teammate_id)
+
     def covers(self, other: "Audience") -> bool:
         """Whether all that `other` may use may be used here too."""
         mine = set(self.grants)
@@ -114,6 +118,8 @@ class Actor:
     channel_ids: frozenset[str] = frozenset()
     may_write: bool = True
     """False in every mode but full. Deleting works regardless."""
+    teammate_id: int = 0
+    """Whom they are speaking to, and so whose own a new item is."""
 
     @classmethod
     def of(cls, person: Person, channel_ids: Iterable[str] = (), kind: ActorKind = "person") -> Self:
@@ -144,3 +150,8 @@ class Viewer:
     """All that they may open."""
     room: Room | None = None
     """The channel that they are acting in, if it is one that Bob can see and they are in."""
+
+    def __post_init__(self) -> None:
+        # Whose own an item is limits which teammate uses it, not which people see it.
+        for name in ("here", "reach"):
+            object.__setattr__(self, name, getattr(self, name).through(None))

@@ -1,0 +1,63 @@
+"""The teammates that members add beside Bob, where they work, and their mail."""
+
+from typing import Literal
+
+from sqlmodel import Field, SQLModel
+
+from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, part_of, partial_index, points_to, serial, word
+
+Learning = Literal["auto", "ask", "off"]
+
+
+class Teammate(SQLModel, table=True):
+    """Bob has the id zero and no row."""
+
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    name: str
+    icon: str = ""
+    """The name of a Slack emoji."""
+    brief: str = ""
+    model: str = ""
+    memory_budget: int | None = None
+    learning: Learning = word(default="auto")
+    archived: bool = False
+    version: int = 1
+    created_by: str | None = None
+
+
+class Seat(SQLModel, table=True):
+    """One of a channel's teammates."""
+
+    __table_args__ = (partial_index("one_default_a_channel", "channel_id", where="is_default", unique=True),)
+
+    channel_id: str = Field(primary_key=True)
+    teammate_id: int = part_of("teammate", primary_key=True)
+    is_default: bool = False
+
+
+class Handover(SQLModel, table=True):
+    """From this message on, the conversation is with this teammate."""
+
+    conversation_id: int = part_of("conversation", primary_key=True)
+    ts: str = Field(primary_key=True)
+    teammate_id: int = big()
+
+
+class Mail(SQLModel, table=True):
+    """Its words are a hidden item that the job wrote, so they go whenever a stored reply would."""
+
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    job_id: int = part_of("job")
+    item_id: int | None = points_to("item")
+    teammate_id: int = big()
+    """Whom it is for."""
+    named_channels: list[str] = json(list)
+    """Those whose items the sender could use."""
+    read_channels: list[str] = json(list)
+    is_to_keep: bool = False
+    """The sender suggests it as a note."""
+    is_held: bool = Field(default=False, index=True)

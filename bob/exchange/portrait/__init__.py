@@ -1,0 +1,1 @@
+"""What a person lets Bob learn from their own computer."""

@@ -1,0 +1,134 @@
+"""A person's profile and answer style. Both are private notes, so all that holds for notes holds for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bob.db.engine import Session
+from bob.db.tables.memory import Item
+from bob.errors import Forgotten, HoldsSecret, Refused
+from bob.memory import deleting, drafts, editing, journal, profile, reading, wording, writing
+from bob.memory.drafts import Draft
+from bob.operations.connecting import Caller
+from bob.operations.teammates import FieldRefused
+from bob.services import Services
+from bob.workspace import scopes, style
+from bob.workspace.audience import Actor, Audience, Viewer
+
+ANSWER_LENGTH = 300
+QUESTIONS = {
+    "name": ("What shall I call you?", "Call me: "),
+    "role": ("What do you do here?", "My role: "),
+    "focus": ("What are you working on?", "I am working on: "),
+    "hours": ("When do you usually work?", "My working hours: "),
+}
+"""Each with the words that its note begins with."""
+STYLES = {
+    "length": ("How long should my answers be?", ("short", "detailed")),
+    "form": ("Bullets or prose?", ("bullets", "prose")),
+    "tone": ("In which tone?", ("formal", "casual")),
+    "language": ("In which language?", style.LANGUAGES),
+}
+FIRST_MEETING = ("role", "focus", "hours", "length", "form", "language")
+
+
+@dataclass(frozen=True)
+class About:
+    values: dict[str, str]
+    """By the names in `QUESTIONS` and `STYLES`. The style is the one in force, whichever note set it."""
+    others: list[Item]
+    """Their other preferences."""
+
+
+async def about(services: Services, viewer: Viewer) -> About:
+    async with services.db.read() as session:
+        return await _about(session, viewer.person.id)
+
+
+async def save(services: Services, viewer: Viewer, entered: Mapping[str, str]) -> str:
+    """Fields that are left out stay as they are. Returns the style that another note still asks for, in words."""
+    async with services.db.write() as session:
+        shown = (await _about(session, viewer.person.id)).values
+        wanted = shown | {name: " ".join(value.split()) for name, value in entered.items()}
+        notes = await profile.answers(session, viewer.person.id)
+        for name in (name for name in wanted if wanted[name] != shown[name]):
+            try:
+                await _set(session, viewer, name, notes.get(name), _statement(name, wanted[name]))
+            except Refused as refusal:
+                raise FieldRefused(name, str(refusal)) from None
+        await session.flush()
+        now = (await _about(session, viewer.person.id)).values
+    return style.describe({name: now[name] for name in STYLES if now[name] != wanted[name]})
+
+
+async def take_portrait(caller: Caller, collector: str, facts: Sequence[str]) -> int:
+    """Returns how many new proposals wait. Those from last time that no longer hold go."""
+    person = caller.person
+    actor, proposed = Actor.of(person, kind="agent"), 0
+    async with caller.services.db.write() as session:
+        earlier = await profile.given_by(session, Audience.of_person(person).through(None), person.id, collector)
+        holding = set(map(drafts.digest, facts))
+        await deleting.remove(session, [n.id for n in earlier if n.status == "proposed" and n.digest not in holding])
+        batch = [
+            Draft(
+                scope=scopes.private(person.id),
+                text=text,
+                origin="reported",
+                author_name=f"bob portrait ({collector})",
+                said=profile.collected(person.id, collector, text),
+            )
+            for text in facts
+        ]
+        for result in await writing.save_many(session, actor, batch):
+            if isinstance(result, writing.Saved):
+                proposed += result.outcome == "proposed"
+            elif not isinstance(result, Forgotten | HoldsSecret):
+                raise result
+    return proposed
+
+
+async def revoke_portrait(caller: Caller, collector: str) -> tuple[int, int]:
+    """How many notes and proposals went, and how many stay because they are locked."""
+    viewer = await caller.services.directory.viewer(caller.person.id)
+    async with caller.services.db.write() as session:
+        given = await profile.given_by(session, viewer.reach, viewer.person.id, collector)
+        going = [note for note in given if not note.locked]
+        for note in going:
+            journal.log(session, "deleted", viewer.actor, note, reason="its collector was revoked")
+        await session.flush()
+        # Without tombstones, so that the person can grant it again.
+        await deleting.remove(session, [note.id for note in going])
+    return len(going), len(given) - len(going)
+
+
+async def _about(session: Session, person_id: str) -> About:
+    notes = await profile.answers(session, person_id)
+    preferences = await reading.preferences(session, Audience.of_scopes([scopes.private(person_id)]))
+    values = {name: notes[name].text.removeprefix(QUESTIONS[name][1]) if name in notes else "" for name in QUESTIONS}
+    values |= dict.fromkeys(STYLES, "")
+    for note in reversed(preferences):
+        values |= wording.answer_style(note.text)
+    return About(values, [note for note in preferences if note not in notes.values()])
+
+
+def _statement(name: str, value: str) -> str:
+    if not value:
+        return ""
+    if name in QUESTIONS:
+        return QUESTIONS[name][1] + value
+    if value not in STYLES[name][1]:
+        raise Refused("Choose one from the list.")
+    return f"I prefer {style.describe({name: value})}."
+
+
+async def _set(session: Session, viewer: Viewer, name: str, note: Item | None, text: str) -> None:
+    # The newest preference wins, so a style is saved anew even where its old note said the same.
+    if note and text and name in QUESTIONS:
+        await editing.edit(session, viewer.actor, note, text, version=note.version)
+        return
+    if note:
+        await deleting.delete_items(session, viewer.actor, [note])
+    if text:
+        scope = scopes.private(viewer.person.id)
+        await writing.save(
+            session, viewer.actor, Draft(scope=scope, text=text, category="preference", ref=profile.REF + name)
+        )

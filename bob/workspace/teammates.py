@@ -1,0 +1,87 @@
+"""Who the teammates are, and which of them a message is for."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlmodel import col, select
+
+from bob.db.engine import Session
+from bob.db.tables.teammates import Handover, Learning, Seat, Teammate
+from bob.ports import Message
+from bob.text import shortened
+from bob.workspace.settings import Settings
+
+BOB = Teammate(id=0, name="Bob")
+DEFAULT_ICON = "robot_face"
+ROLE_LENGTH = 300
+
+_STRICTEST_FIRST: tuple[Learning, ...] = ("off", "ask", "auto")
+
+
+async def everyone(session: Session, *, archived_too: bool = False) -> list[Teammate]:
+    """By name, without Bob."""
+    query = select(Teammate) if archived_too else select(Teammate).filter_by(archived=False)
+    return sorted(await session.exec(query), key=lambda one: one.name.casefold())
+
+
+async def beside(session: Session, teammate: Teammate) -> list[Teammate]:
+    return [one for one in (BOB, *await everyone(session)) if one.id != teammate.id]
+
+
+async def get(session: Session, teammate_id: int | None) -> Teammate:
+    """Bob stands in for one who is archived."""
+    found = await session.get(Teammate, teammate_id) if teammate_id else None
+    return found if found and not found.archived else BOB
+
+
+async def seated_in(session: Session, channel_id: str) -> list[Teammate]:
+    query = select(Teammate).join(Seat).where(Seat.channel_id == channel_id, ~col(Teammate.archived))
+    return list(await session.exec(query.order_by(col(Teammate.id))))
+
+
+async def default_in(session: Session, channel_id: str) -> int | None:
+    return (await session.exec(select(Seat.teammate_id).filter_by(channel_id=channel_id, is_default=True))).first()
+
+
+async def holding(session: Session, conversation_id: int, ts: str) -> Teammate:
+    """Whom the conversation was with at this message."""
+    by_then = select(Handover.teammate_id).where(Handover.conversation_id == conversation_id, Handover.ts <= ts)
+    return await get(session, (await session.exec(by_then.order_by(col(Handover.ts).desc()).limit(1))).first())
+
+
+def role(teammate: Teammate) -> str:
+    """How its brief begins."""
+    return shortened(" ".join(teammate.brief.split()), ROLE_LENGTH) or "The first teammate, for anything else."
+
+
+def settings_for(teammate: Teammate, chosen: Settings) -> Settings:
+    """A teammate can learn less freely than the admins allow, never more."""
+    if not teammate.id:
+        return chosen
+    learning = min(chosen.learning, teammate.learning, key=_STRICTEST_FIRST.index)
+    budget = teammate.memory_budget or chosen.memory_budget
+    return chosen.model_copy(update={"learning": learning, "memory_budget": budget})
+
+
+def folded(name: str) -> str:
+    """The same for names that differ in case, accents, spacing or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def named(name: str, team: Iterable[Teammate]) -> Teammate | None:
+    return next((one for one in team if folded(one.name) == folded(name)), None)
+
+
+def addressed(message: Message, team: Sequence[Teammate]) -> tuple[Teammate | None, Message]:
+    """Whom it calls, as in "ask Scout …", "Scout, …" or "@Scout" at either end, and what it says without that."""
+    for one in sorted([*team, BOB] if team else [], key=lambda one: -len(one.name)):
+        name = re.escape(one.name)
+        opening = rf"(?:(?:please )?ask @?{name}(?: to)?|@{name}|{name}(?=[,:]))(?:[,:\s]+|[.!?]*$)"
+        if call := re.match(opening, message.typed, re.IGNORECASE):
+            rest = message.typed[call.end() :]
+            return one, replace(message, typed=rest, text=message.text.replace(call[0], "", 1)) if rest else message
+        if re.search(rf"\s@{name}[.!?]*$", message.typed[-100:], re.IGNORECASE):
+            return one, message
+    return None, message
