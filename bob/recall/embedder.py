@@ -4,10 +4,10 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from bob.recall.meaning import Meaning, unit
 log = logging.getLogger(__name__)
 
 Encoder = Callable[[list[str]], list[Meaning]]
+
+_Result = TypeVar("_Result")
 
 LOCAL_MODELS = ("english", "multilingual")
 RETRY_AFTER = timedelta(minutes=1)
@@ -48,6 +50,8 @@ class Embedder:
                 "or name its endpoint with BOB_EMBEDDING_BASE_URL and BOB_EMBEDDING_API_KEY."
             )
         self._config = config
+        # Calls to an endpoint that hangs must not use up the threads that the rest of Bob shares.
+        self._threads = None if self.is_local else ThreadPoolExecutor(8, "bob-embedder")
         self._encode: Encoder | None = None
         self._retry_at = clock.now()
 
@@ -63,6 +67,10 @@ class Embedder:
             done.set_running_or_notify_cancel()
             threading.Thread(target=self._load, args=(done,), name="bob-embedder", daemon=True).start()
             await asyncio.wrap_future(done)
+
+    async def run(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        """Call a function that uses `encode`, off the event loop."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
     def encode(self, texts: list[str]) -> list[Meaning] | None:
         """Blocks. None while the model is unavailable."""

@@ -23,6 +23,7 @@ class Trait(IntFlag):
     CHANGE = 128
 
 
+_ENDS_ASKING, _HAS_NAME = int(Trait.ENDS_ASKING), int(Trait.NAME)
 _WORD_TRAITS = {
     word: int(trait)
     for trait, listed in {
@@ -48,18 +49,17 @@ class Reader:
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[list[int], int]] = {}
+        self._about: dict[tuple[str, ...], set[int]] = {}
 
     def read(self, entry: Entry) -> tuple[set[int], int]:
         keys, traits = self._read(entry.text)
         described = " ".join([entry.title, entry.subject, entry.channel_name, *entry.labels])
-        keys |= self._read(described)[0]
         addressees = " ".join(_ADDRESSEE.findall(entry.text)) if entry.kind == "message" else ""
-        for role, text in ((AUTHOR, entry.author_name), (CHANNEL, entry.channel_name), (ADDRESSEE, addressees)):
-            if text:
-                keys.update(as_role(role, key) for key in self._read(text)[0])
+        about = (described, entry.author_name, entry.channel_name, addressees)
+        keys |= self._about.get(about) or self._learn_about(*about)
         if entry.text.endswith(("?", "？")):
-            traits |= Trait.ENDS_ASKING.value
-        return keys, (traits | Trait.NAME.value if _NAME.search(entry.text) else traits)
+            traits |= _ENDS_ASKING
+        return keys, (traits | _HAS_NAME if _NAME.search(entry.text) else traits)
 
     def _read(self, text: str) -> tuple[set[int], int]:
         keys: set[int] = set()
@@ -69,6 +69,13 @@ class Reader:
             keys.update(its_keys)
             traits |= its_traits
         return keys, traits
+
+    def _learn_about(self, described: str, *names: str) -> set[int]:
+        keys = self._read(described)[0]
+        for role, name in zip((AUTHOR, CHANNEL, ADDRESSEE), names, strict=True):
+            keys.update(as_role(role, key) for key in self._read(name)[0])
+        self._about[described, *names] = keys
+        return keys
 
     def _learn(self, spelling: str) -> tuple[list[int], int]:
         found = words.words(spelling)

@@ -23,9 +23,10 @@ _CLAUSE_FOCUS, _CLAUSE_SHARE = 12.0, 0.5
 _LARGE_SCOPE = 1000
 _MARGIN = 6.5
 """A hit may be this far behind the best, in log odds."""
-_CLOSE = 2.0
 _SLACK = 5.0
 """Once something in a scope bears on the question, the rest of it may fall this far short of the line."""
+_CLOSE = 2.0
+"""Or further, if it ranks this near the best."""
 
 
 class Ranked(NamedTuple):

@@ -118,7 +118,7 @@ class Search:
         await self._wait_for_model()
         if not texts:
             return np.zeros((0, 0), np.float32) if self._embedder.is_ready else None
-        meanings = await asyncio.to_thread(self._embedder.encode, [*texts])
+        meanings = await self._embedder.run(self._embedder.encode, [*texts])
         return np.stack([meaning.vector for meaning in meanings]) if meanings else None
 
     async def find(self, audience: Audience, query: Query) -> list[Hit]:
@@ -161,7 +161,7 @@ class Search:
             async with asyncio.timeout(None if self._embedder.is_local else _PATIENCE_SECONDS):
                 if await self._embed_newest(shelves, _EMBEDDED_IN_A_SEARCH):
                     self.wake()
-                return await asyncio.to_thread(work, self._embedder)
+                return await self._embedder.run(work, self._embedder)
         except TimeoutError:
             return await asyncio.to_thread(work, None)
 
@@ -215,7 +215,7 @@ class Search:
         # Another Bob may have done the work already.
         vectors = {id_: v for id_, passage in passages.items() if (v := passage.vector or self._unsaved.get(id_))}
         if texts := {id_: passage.text for id_, passage in passages.items() if id_ not in vectors}:
-            meanings = await asyncio.to_thread(self._embedder.encode, [*texts.values()])
+            meanings = await self._embedder.run(self._embedder.encode, [*texts.values()])
             made = {id_: meaning.pack() for id_, meaning in zip(texts, meanings or (), strict=False)}
             self._unsaved |= made
             vectors |= made

@@ -102,6 +102,15 @@ async def test_an_endpoint_that_fails_leaves_keywords_and_logs_no_text(stocked, 
     assert endpoint.keys == {"Bearer none"}
 
 
+async def test_an_endpoint_that_hangs_leaves_keywords(stocked, endpoint, monkeypatch):
+    await stocked.restart(**endpoint.config)
+    await stocked.search.settle()
+    monkeypatch.setattr("bob.recall.search._PATIENCE_SECONDS", 0.05)
+    endpoint.open.clear()
+    answers = await asyncio.gather(*(stocked.find("when are salaries paid?") for _ in range(40)))
+    assert answers == [["Salaries are paid on the 25th."]] * 40
+
+
 async def test_a_text_too_long_for_the_endpoint_holds_nothing_up(stocked, endpoint):
     endpoint.longest = 500
     await stocked.add("A long story. " * 200)
