@@ -29,6 +29,8 @@ MOST_PAGES = 5
 ANSWERED_WITHIN = queue.KEEP_DONE - timedelta(minutes=10)
 # No retention policy of Slack's removes a message sooner.
 SHORTEST_RETENTION = timedelta(days=1)
+# Retention would hardly hide a question and leave the answer to it.
+HIDDEN_TOGETHER = timedelta(minutes=5)
 
 
 class Turn:
@@ -113,7 +115,9 @@ class Turn:
     async def _deleted(self, place: Place, held: set[str], messages: dict[str, Json]) -> list[str]:
         """A message can also be missing because Slack's plan or retention hides it, but then so is all before it."""
         gone = sorted(ts for ts in held if ts not in messages or messages[ts].get("subtype") == "tombstone")
-        visible_from = min([*messages, ts_of(clock.now() - SHORTEST_RETENTION)])
+        visible_from = ts_of(clock.now() - SHORTEST_RETENTION)
+        if messages:
+            visible_from = min(visible_from, ts_of(time_of(min(messages)) - HIDDEN_TOGETHER))
         if gone and gone[0] < visible_from:
             history = self._client.web.conversations_history
             if (await self._call(history, channel=place.channel_id, latest=gone[0], limit=1))["messages"]:

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 ANYTHING = re.compile("")
 LONGEST_PAUSE_SECONDS = 60
+ADDRESS_TRIED_SECONDS = 40
 
 
 @dataclass
@@ -70,7 +71,8 @@ def bolt_app(client: SlackClient, events: Events, interactions: Interactions) ->
 
     # The ack follows the listener, and is withheld if that raises, so Slack sends again what was not committed.
     app = AsyncApp(
-        name="bob",
+        # Bolt takes over the logger of this name. As "bob", it would silence Bob's own warnings.
+        name="slack_bolt",
         logger=logging.getLogger("slack_bolt"),
         authorize=authorize,
         process_before_response=True,
@@ -151,9 +153,22 @@ class _CalmClient(SocketModeClient):
 
     async def connect(self) -> None:
         is_again = self.current_session is not None
-        await super().connect()  # type: ignore[no-untyped-call]
+        while True:
+            try:
+                async with asyncio.timeout(ADDRESS_TRIED_SECONDS):
+                    await super().connect()  # type: ignore[no-untyped-call]
+                break
+            except TimeoutError:
+                # An address soon expires, but the SDK would try the same one for ever.
+                self.wss_uri = None
         if is_again:
             self.reconnected.set()
+
+    async def send_message(self, message: str) -> None:
+        try:
+            await super().send_message(message)
+        except ConnectionError:
+            log.info("An ack was lost with its connection. Slack sends events again.")
 
     async def run_message_listeners(self, message: dict[str, Any], raw_message: str) -> None:
         match message:
