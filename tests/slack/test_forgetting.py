@@ -15,6 +15,7 @@ from bob.memory.drafts import Draft
 from bob.memory.topics import Topic
 from bob.workspace.audience import OPERATOR
 from tests.support.model_server import extraction, fact
+from tests.support.skills import skill_text
 
 SECRET_PLAN = "The Zanzibar launch is in May."
 
@@ -78,7 +79,7 @@ async def test_every_kind_of_record_is_reached(office):
     first, second = await office.rows(Job)
     skill, file, *_ = await add(
         office,
-        Draft(scope="workspace", kind="skill", text="How to ship."),
+        Draft(scope="workspace", kind="skill", text=skill_text()),
         Draft(scope="workspace", kind="file", text="plan.pdf"),
         Draft(scope="workspace", text=SECRET_PLAN, status="proposed"),
         Draft(scope="workspace", text="Zanzibar is off.", status="retired"),

@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode
 from fastapi import APIRouter, Query, Response
 from starlette.datastructures import UploadFile
 
+from bob.console import places
 from bob.console.navigation import Entry
-from bob.console.pages.note import _chosen_place, _place_of, _places
 from bob.console.visit import Id, Visit, Visitor, Words, status_of
 from bob.errors import BobError, InvalidInput, Refused
 from bob.memory import captions, paths
@@ -34,7 +34,7 @@ async def browse(visit: Visit, folder: Words = "", q: Words = "", skip: Count = 
 @router.post("")
 async def upload(visit: Visit) -> Response:
     """One file that is refused does not hold up the others."""
-    (scope, wider), folder = _chosen_place(visit), visit.text("folder")
+    (scope, wider), folder = places.chosen(visit), visit.text("folder")
     authoring.check_place(visit.viewer, scope)
     chosen = [one for one in visit.form.getlist("file") if isinstance(one, UploadFile) and one.filename]
     if not 0 < len(chosen) <= MOST_AT_ONCE:
@@ -70,7 +70,7 @@ async def download(visit: Visit, file_id: Id) -> Response:
 
 @router.post("/{file_id}/move")
 async def move(visit: Visit, file_id: Id) -> Response:
-    scope, wider = _chosen_place(visit)
+    scope, wider = places.chosen(visit)
     authoring.check_place(visit.viewer, scope)
     try:
         path = paths.join(visit.text("folder"), visit.text("name"))
@@ -108,7 +108,7 @@ async def _folder_page(
         following=skip + FILES_A_PAGE if folder.total > skip + FILES_A_PAGE and not words else None,
         is_on=await files.are_switched_on(services),
         channels=channels,
-        places=_places(viewer, channels),
+        places=places.choices(viewer, channels),
         chosen=visit.text("place"),
         endings=",".join(formats.NAMES),
         refusals=refusals or [],
@@ -133,8 +133,8 @@ async def _file_page(
         typed_name=visit.text("name") if refusal else paths.name_of(item.title),
         typed_folder=visit.text("folder") if refusal else paths.folder_of(item.title),
         channels=channels,
-        places=_places(visit.viewer, channels),
-        chosen=visit.text("place") or _place_of(item),
+        places=places.choices(visit.viewer, channels),
+        chosen=visit.text("place") or places.of(item),
         refusal=refusal,
         folder_address=_folder_address,
     )

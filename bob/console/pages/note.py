@@ -5,16 +5,14 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
 
-from bob.console import rendering
+from bob.console import places
 from bob.console.visit import Id, Visit, Visitor, status_of, wants_json
-from bob.db.tables.memory import Category, Item
-from bob.db.tables.workspace import Channel
+from bob.db.tables.memory import Category
 from bob.errors import EditConflict, InvalidInput, NotFound, Refused
 from bob.memory import captions, drafts
-from bob.operations import authoring, browsing, notes, overseeing
+from bob.operations import authoring, notes, overseeing
 from bob.operations.authoring import Typed
 from bob.operations.overseeing import Covered
-from bob.workspace import scopes
 from bob.workspace.audience import Viewer
 
 CATEGORIES = ("fact", "preference", "lesson")
@@ -30,7 +28,7 @@ async def blank(visit: Visit) -> Response:
 
 @router.post("/new")
 async def add(visit: Visit) -> Response:
-    typed, (scope, wider) = _typed(visit), _chosen_place(visit)
+    typed, (scope, wider) = _typed(visit), places.chosen(visit)
     if (category := visit.text("category") or "fact") not in CATEGORIES:
         raise InvalidInput("A note is a fact, a preference or a lesson. Choose one of those.")
     try:
@@ -109,7 +107,7 @@ async def lock(visit: Visit, note_id: Id) -> Response:
 
 @router.post("/{note_id}/scope")
 async def move(visit: Visit, note_id: Id) -> Response:
-    viewer, (scope, wider) = await _viewer(visit, note_id), _chosen_place(visit)
+    viewer, (scope, wider) = await _viewer(visit, note_id), places.chosen(visit)
     await notes.get(visit.services, viewer, note_id)
     authoring.check_place(viewer, scope)
     note = await notes.move(visit.services, viewer, note_id, scope, wider=wider)
@@ -141,7 +139,7 @@ async def _new_page(visit: Visitor, typed: Typed, refusal: Refused | None = None
         status_of(refusal) if refusal else 200,
         typed=typed,
         links=await authoring.visible_notes(visit.services, visit.viewer, typed.links),
-        places=_places(visit.viewer, channels),
+        places=places.choices(visit.viewer, channels),
         chosen=visit.text("place"),
         categories=CATEGORIES,
         category=visit.text("category"),
@@ -165,8 +163,8 @@ async def _editor(
         links=await authoring.visible_notes(visit.services, viewer, typed.links) if typed else opened.links,
         around=await authoring.surroundings(visit.services, viewer, note),
         channels=channels,
-        places=_places(viewer, channels),
-        chosen=_place_of(note),
+        places=places.choices(viewer, channels),
+        chosen=places.of(note),
         refusal=refusal,
         is_conflict=isinstance(refusal, EditConflict),
         longest=drafts.MAX_LENGTH["note"],
@@ -176,30 +174,6 @@ async def _editor(
 def _typed(visit: Visitor) -> Typed:
     labels = [label for label in visit.text("labels").split(",") if label.strip()]
     return Typed(visit.text("text"), visit.text("title"), visit.text("subject"), labels, visit.numbers("link"))
-
-
-def _chosen_place(visit: Visitor) -> tuple[str, bool]:
-    scope, _, wider = visit.text("place").partition(" ")
-    return scopes.parse(scope), bool(wider)
-
-
-def _place_of(note: Item) -> str:
-    is_wider = note.in_channels or (scopes.kind_of(note.scope) == "channel" and not note.staff_only)
-    return f"{note.scope} wider" if is_wider else note.scope
-
-
-def _places(viewer: Viewer, channels: dict[str, Channel]) -> dict[str, str]:
-    places: dict[str, str] = {}
-    for scope in browsing.places_to_write(viewer, channels):
-        name = rendering.place_name(scope, channels)
-        match scopes.kind_of(scope):
-            case "private":
-                places |= {scope: "Just me", f"{scope} wider": "Just me, used in channels too"}
-            case "channel":
-                places |= {scope: f"{name}, staff only", f"{scope} wider": f"{name}, guests too"}
-            case _:
-                places[scope] = "Everyone in the workspace"
-    return places
 
 
 def _path(note_id: int) -> str:

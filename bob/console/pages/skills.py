@@ -7,9 +7,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from starlette.datastructures import UploadFile
 
-from bob.console import rendering
+from bob.console import places, rendering
 from bob.console.navigation import Entry
-from bob.console.pages.note import _place_of, _places
 from bob.console.visit import LARGEST_ID, Id, Visit, Visitor, Words, status_of
 from bob.errors import InvalidInput, NotFound, Refused
 from bob.memory import captions, skill_format
@@ -144,7 +143,7 @@ async def _editor(visit: Visitor, skill_id: int, typed: str | None = None, refus
         near=near,
         whom=captions.audience_phrase(opened.replaces or item),
         channels=channels,
-        places=_places(visit.viewer, channels),
-        chosen=_place_of(item),
+        places=places.choices(visit.viewer, channels),
+        chosen=places.of(item),
         refusal=refusal,
     )
