@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import shutil
 import sys
+import tempfile
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -95,3 +97,10 @@ async def import_notes(folder, count, **variables):
             raise SystemExit("The import failed.")
         draft.rename(file)
     return folder
+
+
+@asynccontextmanager
+async def with_notes(cache, count):
+    """A data folder of its own, with this many notes."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(shutil.copytree(await import_notes(cache / str(count), count), folder, dirs_exist_ok=True))

@@ -1,10 +1,25 @@
 """The `bob` command. Each command imports what it needs when it runs, so that `bob --help` is quick."""
 
-import importlib
-import pkgutil
-
 import typer
 
+from bob.cli import (
+    backup,
+    db,
+    demo,
+    doctor,
+    export,
+    forget,
+    import_,
+    portrait,
+    restore,
+    run,
+    search,
+    skills,
+    status,
+    sync,
+    teammates,
+)
+from bob.cli.eval import evaluate
 from bob.errors import BobError
 
 app = typer.Typer(
@@ -15,13 +30,16 @@ app = typer.Typer(
     # A traceback with local variables would show notes and tokens.
     pretty_exceptions_enable=False,
 )
-for _found in pkgutil.iter_modules(__path__):
-    _module = importlib.import_module(f"{__name__}.{_found.name}")
-    _command = getattr(_module, {"eval": "evaluate"}.get(_found.name, _found.name), None)
-    if isinstance(_command, typer.Typer):
-        app.add_typer(_command, name=_found.name.rstrip("_"))
-    elif _command:
-        app.command(_found.name.rstrip("_"))(_command)
+for command in (
+    run.run, demo.demo, doctor.doctor, status.status, search.search, import_.import_, export.export, sync.sync,
+    forget.forget, backup.backup, restore.restore,
+):  # fmt: skip
+    app.command(command.__name__.rstrip("_"))(command)
+app.command("eval")(evaluate)
+app.add_typer(db.db, name="db")
+app.add_typer(skills.skills, name="skills")
+app.add_typer(teammates.teammates, name="teammates")
+app.add_typer(portrait.portrait, name="portrait")
 
 
 def main() -> None:

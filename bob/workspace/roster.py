@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, update
-from sqlmodel import col
+from sqlalchemy import ColumnElement, delete, exists, update
+from sqlmodel import SQLModel, col
 
 from bob import clock
 from bob.db.engine import Session, upsert
-from bob.db.tables.work import Conversation, Job
 from bob.db.tables.workspace import Channel, Membership, Person
 from bob.ports import ChannelInfo, Profile
 
@@ -63,13 +62,19 @@ async def doubt_memberships(session: Session) -> None:
 
 
 async def change_channel_id(session: Session, old: str, new: str) -> None:
-    if await session.get(Channel, old) is None:
-        return
-    await session.exec(delete(Channel).where(col(Channel.id) == new))
-    await session.exec(delete(Membership).where(col(Membership.channel_id) == new))
-    await session.exec(update(Channel).where(col(Channel.id) == old).values(id=new, checked_at=None))
-    for table in (Membership, Conversation, Job):
-        await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))
+    """In every table that names a channel, so that one added later is not left behind."""
+    if await session.get(Channel, old):
+        await session.exec(delete(Channel).where(col(Channel.id) == new))
+        await session.exec(update(Channel).where(col(Channel.id) == old).values(id=new, checked_at=None))
+    for table in SQLModel.metadata.tables.values():
+        if (column := table.c.get("channel_id")) is None:
+            continue
+        if column.primary_key:
+            # What Bob noted under the new id before he heard of the change makes way.
+            older = table.alias()
+            same_key = [older.c[key.name] == key for key in table.primary_key if key is not column]
+            await session.exec(delete(table).where(column == new, exists().where(older.c.channel_id == old, *same_key)))
+        await session.exec(update(table).where(column == old).values(channel_id=new))
 
 
 async def _replace(

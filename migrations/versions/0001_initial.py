@@ -73,6 +73,12 @@ def upgrade():
     )
     op.create_index("ix_fence_scope", "fence", ["scope", "ts"], unique=False)
     op.create_table(
+        "heartbeat",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_heartbeat")),
+    )
+    op.create_table(
         "importedstretch",
         sa.Column("channel_id", sa.String(), nullable=False),
         sa.Column("first_ts", sa.String(), nullable=False),
@@ -82,6 +88,7 @@ def upgrade():
     op.create_table(
         "installation",
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("exported_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_installation")),
     )
     op.create_table(
@@ -163,6 +170,14 @@ def upgrade():
     )
     op.create_index(op.f("ix_plan_person_id"), "plan", ["person_id"], unique=False)
     op.create_table(
+        "process",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("is_connected", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_process")),
+        info={"transient": True},
+    )
+    op.create_table(
         "schedule",
         sa.Column("id", ID, nullable=False),
         sa.Column("owner_id", sa.String(), nullable=False),
@@ -191,6 +206,13 @@ def upgrade():
         sa.PrimaryKeyConstraint("name", name=op.f("pk_setting")),
     )
     op.create_table(
+        "slackpause",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("until", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_slackpause")),
+        info={"transient": True},
+    )
+    op.create_table(
         "teammate",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -216,6 +238,18 @@ def upgrade():
         sa.Column("person_id", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("person_id", name=op.f("pk_unasked")),
     )
+    op.create_table(
+        "unread",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("since", sa.String(), nullable=False),
+        sa.Column("until", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_unread")),
+    )
+    op.create_index("ix_unread_place", "unread", ["channel_id", "thread"], unique=True)
+    op.create_index("ix_unread_turn", "unread", ["rank", "id"], unique=False)
     op.create_table(
         "usage",
         sa.Column("id", ID, nullable=False),
@@ -565,6 +599,7 @@ def upgrade():
         sa.Column("teammate_id", ID, nullable=False),
         sa.Column("named_channels", sa.JSON(), nullable=False),
         sa.Column("read_channels", sa.JSON(), nullable=False),
+        sa.Column("is_to_keep", sa.Boolean(), nullable=False),
         sa.Column("is_held", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["item.id"], name=op.f("fk_mail_item_id"), ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["job_id"], ["job.id"], name=op.f("fk_mail_job_id"), ondelete="CASCADE"),

@@ -1,0 +1,32 @@
+"""Measure Bob as a service, against the sandbox and an instant model. Run it on a machine that is doing nothing else."""
+
+import argparse
+import asyncio
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.service import load, replies
+
+parser = argparse.ArgumentParser("python -m benchmarks.service", description=__doc__)
+parser.add_argument("parts", nargs="+", choices=("reply", "size", "load", "limited", "memory"))
+parser.add_argument("--postgres", metavar="URL", help="a server with pgvector; without it, the mem0 bot is left out")
+parser.add_argument("--mem0-python", default=sys.executable, help="a Python that has mem0, if this one does not")
+parser.add_argument("--rate", type=int, default=100, help="mentions a second, for the load part")
+parser.add_argument("--seconds", type=int, default=60, help="for the load and limited parts")
+parser.add_argument("--jobs", type=int, default=50_000, help="for the memory part")
+parser.add_argument("--cache", type=Path, help="a folder that keeps the imported notes between runs")
+arguments = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as temporary:
+    cache = arguments.cache or Path(temporary)
+    measures = {
+        "reply": lambda: replies.beside_others(cache, arguments.postgres, arguments.mem0_python),
+        "size": lambda: replies.by_size(cache),
+        "load": lambda: load.burst(cache, arguments.rate, arguments.seconds),
+        "limited": lambda: load.burst(cache, 20, arguments.seconds, rate_limits=True),
+        "memory": lambda: load.memory(cache, arguments.jobs),
+    }
+    for part in arguments.parts:
+        for name, value in asyncio.run(measures[part]()).items():
+            print(f"{part:<10}{name:<28}{value:>10.2f}", flush=True)

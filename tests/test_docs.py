@@ -1,0 +1,47 @@
+"""The manual stays in step with the product."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bob.config import Config
+from bob.slack import features  # noqa: F401
+from bob.slack.visit import COMMANDS
+from scripts import write_cli_docs
+
+ROOT = Path(__file__).parent.parent
+
+
+def read(name):
+    return (ROOT / name).read_text()
+
+
+def test_the_command_line_page_is_the_commands_help():
+    assert read("docs/cli.md") == write_cli_docs.page(), "Run scripts/write_cli_docs.py."
+
+
+def test_each_permission_has_its_reason():
+    scopes = yaml.safe_load(read("manifest.yml"))["oauth_config"]["scopes"]["bot"]
+
+    assert [scope for scope in scopes if f"`{scope}`" not in read("docs/slack.md")] == []
+
+
+def test_each_slack_command_is_listed():
+    assert [name for name in COMMANDS if f"`/bob {name}" not in read("docs/slack.md")] == []
+
+
+@pytest.mark.parametrize("name", ["docs/configuration.md", ".env.example"])
+def test_each_variable_is_listed(name):
+    variables = [field.validation_alias or f"BOB_{key.upper()}" for key, field in Config.model_fields.items()]
+
+    assert [variable for variable in variables if variable not in read(name)] == []
+
+
+def test_no_link_is_broken():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
+
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
