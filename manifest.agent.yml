@@ -37,6 +37,7 @@ oauth_config:
       - channels:history
       - channels:read
       - chat:write
+      - chat:write.customize
       - commands
       - dnd:read
       - files:write

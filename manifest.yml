@@ -29,6 +29,7 @@ oauth_config:
       - channels:history
       - channels:read
       - chat:write
+      - chat:write.customize
       - commands
       - dnd:read
       - files:read

@@ -117,6 +117,14 @@ class Footer:
 
 
 @dataclass(frozen=True)
+class Speaker:
+    """A name and an emoji to post under, in place of Bob's."""
+
+    name: str
+    icon: str
+
+
+@dataclass(frozen=True)
 class Post:
     """One message from Bob. Only `markdown` is formatted; the rest is shown letter for letter."""
 
@@ -125,6 +133,7 @@ class Post:
     quotes: Sequence[tuple[str, str]] = ()
     """Each is a text and its caption."""
     footer: Footer = Footer()
+    speaker: Speaker | None = None
 
 
 class Stream(Protocol):
@@ -165,7 +174,7 @@ class Slack(Protocol):
 
     async def whisper(self, place: Place, person_id: str, post: Post) -> None: ...
 
-    async def start_stream(self, place: Place, person_id: str, markdown: str) -> Stream: ...
+    async def start_stream(self, place: Place, person_id: str, markdown: str, speaker: Speaker | None) -> Stream: ...
 
     async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None: ...
 

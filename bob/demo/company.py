@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from bob import clock
+from bob.db.tables.teammates import Teammate
 from bob.memory import writing
 from bob.memory.drafts import Draft
 from bob.sandbox import Sandbox
@@ -17,6 +18,7 @@ SUGGESTIONS = [
     "See, edit and delete his notes: `/bob memory`",
     "In #acme-project, where a guest reads along, ask as Raj: `@Bob what are our payment terms?`",
     "Tell him something in passing, such as `@Bob Mei owns the brand guidelines`, then move the clock on 3 minutes.",
+    "Meet Penny, who keeps the books and has notes of her own: `@Bob ask Penny what is our day rate?`",
 ]
 
 _PEOPLE = [
@@ -49,6 +51,18 @@ _NOTES = [
     ("Ana", "leadership", "staff", 5, "We plan to hire two designers in the spring."),
     ("Mei", None, "private", 3, "My dentist appointments are on Friday mornings."),
 ]
+_PENNY = """\
+You keep Larkspur's books: rates, quotes, invoices and who owes us what.
+Show your sums line by line, in euros, and say whether VAT is included. Before you quote, check the rates, the rush \
+fee and the discount limit in your notes, and end with the payment terms. If a figure is missing, ask for it. \
+You are dry, exact and kind. Questions about design or schedules are Bob's."""
+_PENNYS_NOTES = [
+    ("Ana", "general", "workspace", 30, "Our day rate is 900 euros for design and 700 for illustration, before VAT."),
+    ("Ana", "general", "workspace", 30, "Work that is due within a week carries a rush fee of 25%."),
+    ("Raj", "general", "workspace", 18, "We add 21% VAT for clients in Spain, and none for companies abroad."),
+    ("Raj", "general", "workspace", 6, "A late invoice gets a friendly reminder after a week, and a call after three."),
+    ("Ana", "leadership", "staff", 4, "We never give a discount of more than 12%, and Globex already has 10%."),
+]
 
 
 async def populate(sandbox: Sandbox) -> None:
@@ -65,12 +79,16 @@ async def teach(sandbox: Sandbox, services: Services) -> None:
     people = {person.name.split()[0]: person for person in sandbox.people.values()}
     channels = {channel.name: channel for channel in sandbox.channels.values()}
     async with services.db.write() as session:
-        for name, channel_name, audience, days_ago, text in _NOTES:
+        session.add(penny := Teammate(name="Penny", icon="books", brief=_PENNY, created_by=people["Ana"].id))
+        await session.flush()
+        notes = [*((0, *note) for note in _NOTES), *((penny.id, *note) for note in _PENNYS_NOTES)]
+        for teammate_id, name, channel_name, audience, days_ago, text in notes:
             person, channel = people[name], channels[channel_name] if channel_name else None
             in_channel = scopes.channel(channel.id) if channel else scopes.private(person.id)
             draft = Draft(
                 scope=scopes.WORKSPACE if audience == "workspace" else in_channel,
                 text=text,
+                teammate_id=teammate_id,
                 overheard=audience == "channel",
                 at=clock.now() - timedelta(days=days_ago),
                 channel_name=channel.name if channel and channel.kind == "public" else "",

@@ -64,7 +64,7 @@ async def carry_on(run: Run, delivery: Delivery) -> bool:
 
     async def show(text: str) -> None:
         await run.check_current()
-        await delivery.show(request.person.id, text)
+        await delivery.show(request.person.id, text, request.speaker)
 
     async with _counting_failures(run):
         try:
@@ -75,7 +75,7 @@ async def carry_on(run: Run, delivery: Delivery) -> bool:
                 await run.check_current()
                 await pausing.pause(run, reply)
                 return False
-            post = replace(reply.post, footer=_receipt(run, reply))
+            post = replace(reply.post, footer=_receipt(run, reply), speaker=request.speaker)
             ts = await delivery.send(post, before_each=run.check_current)
         except Outdated:
             await delivery.discard()
@@ -105,7 +105,9 @@ async def answer_privately(services: Services, lease: Lease, request: Request) -
 
 
 def _begin(services: Services, lease: Lease, briefing: Briefing) -> Run:
-    dialogue = Dialogue(prompt.INSTRUCTIONS + briefing.guidance.sections, prompt.prompt(briefing))
+    dialogue = Dialogue(
+        prompt.instructions(briefing), prompt.prompt(briefing), model=briefing.request.teammate.model or None
+    )
     origin = {"kind": lease.work.kind, "ids": lease.work.ids}
     run = Run(services, lease, briefing, dialogue, [*briefing.recalled.items, *briefing.guidance.given], origin)
     if briefing.guidance.loaded:
@@ -159,7 +161,7 @@ async def _hold(session: Session, briefing: Briefing, reply: Reply) -> Item | No
         chats.draft(request.room, request.person.id, said, text),
         scope=scopes.private(request.person.id),
         origin="bob",
-        author_name="Bob",
+        author_name=request.teammate.name,
         job_id=job.id,
     )
     if not (reply.post.markdown and briefing.settings.store_chats):
@@ -190,14 +192,16 @@ async def _close(session: Session, lease: Lease, key: str, request: Request, rep
     job.reply_ts = ts
     await timeline.add(session, job.id, reply.summary)
     conversation = await session.get_one(Conversation, job.conversation_id)
-    if request.source != "message":
+    if not request.is_in_conversation:
         # Replies to this message belong to the same conversation, and so share its barrier.
         conversation.thread = conversation.first_ts = conversation.last_ts = ts or request.message.ts
         return
     may_store = not job.withdrawn and job.mode == "full" and conversation.barrier != "opted_out"
     if ts and reply.post.markdown and may_store and (await settings.load(session)).store_chats:
         draft = chats.draft(request.room, job.person_id, replace(request.said, ts=ts), reply.post.markdown)
-        draft = replace(draft, origin="bob", author_name="Bob", job_id=job.id, overheard=not job.staff_only)
+        draft = replace(
+            draft, origin="bob", author_name=request.teammate.name, job_id=job.id, overheard=not job.staff_only
+        )
         await chats.store(session, replace(request.actor, kind="bob"), draft)
 
 
@@ -205,7 +209,7 @@ async def _offer_private_answer(services: Services, briefing: Briefing) -> None:
     request = briefing.request
     if request.is_for_one or briefing.job.mode in ("off", "incognito"):
         return
-    alone = Audience.of_person(request.person, [request.room.id])
+    alone = Audience.of_person(request.person, [request.room.id]).through(request.teammate.id)
     hits = await services.search.find(alone, replace(briefing.query, kinds=("note",)))
     if any(not briefing.audience.has_grant_for(hit.item) for hit in hits):
         button = Button("Answer just for me", "answer.privately", str(briefing.job.id), style="primary")

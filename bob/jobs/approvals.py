@@ -1,6 +1,7 @@
 """What follows from each state of an approval. Every change of state is a conditional update, so it happens once."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 from sqlalchemy import exists, update
@@ -102,11 +103,12 @@ async def _ask(services: Services, lease: Lease, approval: Approval, job: Job, s
     )
     try:
         # The card is a send like any other, and may come late after a restart.
-        await pausing.restore(services, lease, approval, job, saved)
+        run = await pausing.restore(services, lease, approval, job, saved)
     except (Outdated, Stopped):
         async with lease.write() as session:
             await end(session, approval, "waiting", "cancelled")
         return
+    card = replace(card, speaker=run.briefing.request.speaker)
     ts = await send_once(services.slack, lease, Place(job.channel_id, job.thread), card, job.ts)
     async with lease.write() as session:
         await session.exec(update(Approval).where(col(Approval.id) == approval.id).values(card_ts=ts))

@@ -12,6 +12,7 @@ from bob.db.engine import Session
 from bob.db.queue import Lease
 from bob.db.tables.acting import WorkingNote
 from bob.db.tables.memory import Item, Kind
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Conversation, Job
 from bob.errors import BobError, Outdated
 from bob.jobs import guiding, readings, recalling
@@ -19,14 +20,14 @@ from bob.jobs.guiding import Guidance
 from bob.jobs.recalling import Recalled
 from bob.jobs.request import Request, audience_of, refreshed
 from bob.jobs.tools import working_notes
-from bob.memory import captions, chats, opting_out, reading, tombstones, transcript, uses, wording
+from bob.memory import captions, chats, expiry, opting_out, reading, tombstones, transcript, uses, wording
 from bob.memory.tombstones import Stamp
 from bob.ports import Message, ts_of
 from bob.recall.search import Query
 from bob.receipts import timeline
 from bob.services import Services
 from bob.text import counted
-from bob.workspace import activity, settings, usage
+from bob.workspace import activity, scopes, settings, teammates, usage
 from bob.workspace.activity import Event
 from bob.workspace.audience import Audience
 from bob.workspace.settings import Settings
@@ -57,6 +58,7 @@ class Briefing:
     """The messages from elsewhere that went into the job. Tools add to it, and to `read_channels`."""
     read_channels: set[str] = field(default_factory=set)
     guidance: Guidance = field(default_factory=Guidance)
+    colleagues: Sequence[Teammate] = ()
 
 
 async def brief(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> Briefing:
@@ -64,7 +66,8 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
     in_slack = await _read_recent(services, request)
     audience = await audience_of(services, request, in_slack)
     async with services.db.read() as session:
-        chosen = await settings.load(session)
+        chosen = teammates.settings_for(request.teammate, await settings.load(session))
+        colleagues = [] if audience.has_outsiders else await teammates.beside(session, request.teammate)
         recent = (await transcript.readable(session, audience, request.conversation, in_slack)).messages
         is_over_budget = await usage.is_budget_spent(session, chosen)
         advice = await working_notes.current(session) if services.model.configured else []
@@ -85,8 +88,12 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
             await opting_out.apply(session, conversation, request.person.id)
         job = await _start_job(session, lease, request, earlier)
         behind = {*earlier.used_ids, *(item.id for item in guidance.standing)}
+        if colleagues:
+            # Briefs are no items, but a reply that may repeat one is no more for outsiders than they are.
+            behind.add((await expiry.stand_in_for(session, scopes.WORKSPACE)).id)
         await uses.record(session, job.id, [item.id for item in given], behind)
         await readings.record(session, job.id, read)
+        await _open_letter(session, audience, request, job)
         is_said_here = request.source == "message" and not request.privately
         if chosen.store_chats and conversation.barrier != "opted_out" and is_said_here:
             stored = chats.draft(request.room, request.person.id, request.said, request.message.text)
@@ -111,7 +118,9 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         is_over_budget,
         advice,
         read,
-        guidance=guidance,
+        set(request.letter.read_channels if request.letter else ()),
+        guidance,
+        colleagues,
     )
 
 
@@ -131,6 +140,15 @@ async def check_current(services: Services, lease: Lease, briefing: Briefing) ->
     if not is_intact or audience.has_outsiders > briefing.audience.has_outsiders:
         raise Outdated("Who can see this, or what it drew on, changed while I was working.")
     return audience
+
+
+async def _open_letter(session: Session, audience: Audience, request: Request, job: Job) -> None:
+    """All that went into the mail goes into this job."""
+    if letter := request.letter:
+        if not await reading.read(session, audience, [letter.item_id], reading.ANY_STATUS):
+            raise Outdated("The mail was deleted while I was reading it.")
+        await uses.record(session, job.id, [letter.item_id])
+        await timeline.add(session, job.id, f"Read mail from {letter.sender}", request.message.text)
 
 
 async def _earlier(
@@ -156,7 +174,12 @@ async def _read_recent(services: Services, request: Request) -> list[Message]:
         messages = await services.slack.read(place, since=since, limit=DM_MESSAGES)
     # Bob's answer to an earlier request can come after this one. People's later messages get jobs of their own.
     before = [m for m in messages if m.ts < ts or (m.from_bob and not request.privately)]
-    return await services.directory.with_names(before)
+    named = await services.directory.with_names(before)
+    # Teammates share Bob's account, so only the name on a message tells them apart.
+    return [
+        replace(new, author_name=old.author_name) if old.from_bob and old.author_name else new
+        for old, new in zip(before, named, strict=True)
+    ]
 
 
 def query_for(request: Request, recent: Sequence[Message], chosen: Settings) -> Query:

@@ -24,7 +24,7 @@ from bob.memory import secrets, uses
 from bob.ports import Message, Place
 from bob.receipts import timeline
 from bob.services import Services
-from bob.workspace import conversations, settings, usage
+from bob.workspace import conversations, settings, teammates, usage
 
 KIND = "approval"
 WAITS_FOR = timedelta(hours=24)
@@ -35,6 +35,7 @@ class Saved(BaseModel):
     dialogue: Dialogue
     message: Message
     source: Source
+    teammate_id: int
     recent: list[Message]
     read: set[tuple[str, str]]
     read_channels: set[str]
@@ -80,6 +81,7 @@ async def save(session: Session, run: Run, effect: Effect) -> None:
         dialogue=replace(run.dialogue, turns=turns),
         message=_masked(briefing.request.message),
         source=briefing.request.source,
+        teammate_id=briefing.request.teammate.id,
         recent=[_masked(message) for message in briefing.recent],
         read=briefing.read,
         read_channels=briefing.read_channels,
@@ -108,9 +110,11 @@ async def restore(services: Services, lease: queue.Lease, approval: Approval, jo
     person, room = await services.directory.person(job.person_id), await services.directory.room(job.channel_id)
     async with services.db.read() as session:
         conversation = await session.get_one(Conversation, job.conversation_id)
-        chosen = await settings.load(session)
+        teammate = await teammates.get(session, saved.teammate_id)
+        chosen = teammates.settings_for(teammate, await settings.load(session))
+        colleagues = await teammates.beside(session, teammate)
         is_over_budget = await usage.is_budget_spent(session, chosen)
-    request = Request(conversation, saved.message, person, room, source=saved.source)
+    request = Request(conversation, saved.message, person, room, source=saved.source, teammate=teammate)
     audience = await audience_of(services, request, saved.recent)
     is_present = room.is_dm or await services.directory.is_in(person.id, room)
     if audience.has_outsiders or room.outsiders - saved.outsiders or not is_present:
@@ -118,7 +122,9 @@ async def restore(services: Services, lease: queue.Lease, approval: Approval, jo
     async with services.db.read() as session:
         used = await uses.given_to(session, audience, job.id)
     query = query_for(request, saved.recent, chosen)
-    briefing = Briefing(request, job, audience, chosen, saved.recent, Recalled(), query, is_over_budget)
+    briefing = Briefing(
+        request, job, audience, chosen, saved.recent, Recalled(), query, is_over_budget, colleagues=colleagues
+    )
     briefing.read.update(saved.read)
     briefing.read_channels.update(saved.read_channels)
     run = Run(

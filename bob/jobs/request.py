@@ -1,19 +1,30 @@
 """What a job is asked, by whom and where."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bob.db.engine import Session
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Barrier, Conversation
 from bob.db.tables.workspace import Person
 from bob.memory.drafts import Said
-from bob.ports import Message, Place
+from bob.ports import Message, Place, Speaker
 from bob.services import Services
 from bob.workspace.audience import Actor, Audience, Room
 from bob.workspace.conversations import around, begin, place_of
+from bob.workspace.teammates import BOB, DEFAULT_ICON
 
-Source = Literal["message", "schedule", "offer"]
+Source = Literal["message", "schedule", "offer", "mail"]
+
+
+@dataclass(frozen=True)
+class Letter:
+    """The mail that a request's words are."""
+
+    item_id: int
+    sender: str
+    read_channels: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -25,11 +36,21 @@ class Request:
     privately: bool = False
     """The reply is for the person alone, though they asked in a channel."""
     source: Source = "message"
-    """Unless it is a message, nobody typed `message` here, and the reply goes in line."""
+    """Unless it is a message, nobody typed `message` here, and the reply to all but mail goes in line."""
+    teammate: Teammate = field(default_factory=lambda: BOB)
+    letter: Letter | None = None
+
+    @property
+    def is_in_conversation(self) -> bool:
+        return self.source in ("message", "mail")
+
+    @property
+    def speaker(self) -> Speaker | None:
+        return Speaker(self.teammate.name, self.teammate.icon or DEFAULT_ICON) if self.teammate.id else None
 
     @property
     def place(self) -> Place:
-        return place_of(self.conversation) if self.source == "message" else Place(self.room.id)
+        return place_of(self.conversation) if self.is_in_conversation else Place(self.room.id)
 
     @property
     def whisper_place(self) -> Place:
@@ -43,7 +64,7 @@ class Request:
     @property
     def actor(self) -> Actor:
         """Speaking in a channel shows that they are in it."""
-        return Actor.of(self.person, [self.room.id])
+        return replace(Actor.of(self.person, [self.room.id]), teammate_id=self.teammate.id)
 
     @property
     def is_for_one(self) -> bool:
@@ -64,6 +85,10 @@ async def refreshed(services: Services, request: Request) -> Request:
 
 
 async def audience_of(services: Services, request: Request, recent: Sequence[Message]) -> Audience:
+    return (await _who_sees(services, request, recent)).through(request.teammate.id)
+
+
+async def _who_sees(services: Services, request: Request, recent: Sequence[Message]) -> Audience:
     person, room = request.person, request.room
     if request.privately:
         return Audience.of_person(person, [room.id] if await services.directory.is_in(person.id, room) else [])

@@ -10,6 +10,7 @@ from sqlmodel import select
 from bob.db.engine import Session
 from bob.db.queue import Lease
 from bob.db.tables.memory import Item
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Conversation, Job
 from bob.db.tables.workspace import Person
 from bob.errors import Forgotten, HoldsSecret, Outdated, Refused, SlackError
@@ -21,7 +22,7 @@ from bob.memory.drafts import Draft, Said
 from bob.ports import Button, Footer, Message, Post
 from bob.receipts import updating
 from bob.services import Services
-from bob.workspace import conversations, scopes, settings, usage
+from bob.workspace import conversations, scopes, settings, teammates, usage
 from bob.workspace.audience import Actor, Audience, Room
 
 _REFUSALS = {Forgotten: "was deleted from memory", HoldsSecret: "holds a secret"}
@@ -126,14 +127,21 @@ async def _write(
     had_no_guests = select(Job.id).where(Job.conversation_id == conversation.id, Job.staff_only)
     overheard = room.is_overheard and not (await session.exec(had_no_guests.limit(1))).first()
     results: list[Reconciled] = []
-    for find in finds:
+    for find, teammate in await _with_learners(session, conversation, finds):
+        learning = teammates.settings_for(teammate, chosen).learning
+        if learning == "off":
+            journal.log(
+                session, "ignored", bob, own_scope, replace(whole, ts=find.message.ts), "its teammate's learning is off"
+            )
+            continue
         if (actor := await _teacher(session, room, find.message)) is None:
             continue
+        actor = replace(actor, teammate_id=teammate.id)
         draft = Draft(
             scope=find.scope,
             text=find.finding.text,
             category=find.finding.category,
-            status="active" if chosen.learning == "auto" and find.finding.verdict is Verdict.SUPPORTED else "proposed",
+            status="active" if learning == "auto" and find.finding.verdict is Verdict.SUPPORTED else "proposed",
             origin="reported" if find.message.from_bot else "picked_up",
             said=Said.at(place, find.message, conversation.id, picked_up=True),
             overheard=overheard,
@@ -150,6 +158,19 @@ async def _write(
         except Refused as refusal:
             journal.log(session, "ignored", bob, own_scope, draft.said, _REFUSALS.get(type(refusal), "refused"))
     return results
+
+
+async def _with_learners(
+    session: Session, conversation: Conversation, finds: Sequence[_Find]
+) -> list[tuple[_Find, Teammate]]:
+    """Those whom it concerns, or else whom it was said to. What Bob learns, all teammates share."""
+    pairs = []
+    for find in finds:
+        concerned = [await teammates.get(session, id_) for id_ in find.finding.teammate_ids]
+        pairs += [
+            (find, one) for one in concerned or [await teammates.holding(session, conversation.id, find.message.ts)]
+        ]
+    return pairs
 
 
 async def _teacher(session: Session, room: Room, message: Message) -> Actor | None:

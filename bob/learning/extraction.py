@@ -54,6 +54,11 @@ ticket or other record from another system, "personal" if it is about someone's 
 - relation and related_id: "repeats" if a saved note says the same, or "contradicts" if both cannot be true, with that \
 note's id. Otherwise "new" and null."""
 
+_CHOOSING = """
+
+Each note also has "teammates": the ids of those listed under "Teammates" whose role it concerns. Leave it empty if \
+the note is of use to everyone."""
+
 _CLAIMS = {"repeats": Relation.REPEAT, "contradicts": Relation.CONFLICT}
 _UNFIT_KINDS = {"ranking": Reason.RANKS_PEOPLE, "record": Reason.RECORD, "personal": Reason.PERSONAL}
 
@@ -67,8 +72,11 @@ class Candidate(BaseModel):
     expires: str | None = None
     relation: Literal["new", "repeats", "contradicts"] = "new"
     related_id: int | None = None
+    teammates: list[int] = []
 
-    @field_validator("quote", "kind", "usefulness", "company_wide", "expires", "relation", "related_id", mode="wrap")
+    @field_validator(
+        "quote", "kind", "usefulness", "company_wide", "expires", "relation", "related_id", "teammates", mode="wrap"
+    )
     @classmethod
     def _or_default(cls, value: Any, handler: ModelWrapValidatorHandler[Any], info: ValidationInfo) -> Any:
         """One odd field should not cost the whole answer. Each default is the one that keeps the least."""
@@ -94,6 +102,8 @@ async def extract(model: ChatModel, turns: Sequence[Turn], notes: Sequence[NearN
     notes = notes[:MOST_NOTES_SHOWN]
     guidance = f"\n\nThe team's own guidance on what to remember:\n{criteria.guidance}" if criteria.guidance else ""
     prompt = await asyncio.to_thread(_prompt, turns, notes)
+    if team := [_json(id=id_, name=name, role=role) for id_, name, role in criteria.teammates]:
+        guidance, prompt = _CHOOSING + guidance, "\n".join(["Teammates:", *team, "", prompt])
     answer = await model.structured(INSTRUCTIONS + guidance, prompt, Extraction)
     if answer.value.opt_out:
         return Harvest(opted_out=True, tokens=answer.tokens)
@@ -141,6 +151,7 @@ def _check(candidate: Candidate, turns: Sequence[Turn], shown: set[int], criteri
         expires_at=_expiry(candidate.expires, finding.text, finding.turn),
         related_id=candidate.related_id if claim else None,
         claim=claim,
+        teammate_ids=tuple(id_ for id_, _, _ in criteria.teammates if id_ in candidate.teammates),
     )
 
 

@@ -41,6 +41,8 @@ class Criteria:
     """Others besides the speaker will see the notes, so personal details stay out."""
     threshold: float = 0.7
     guidance: str = ""
+    teammates: tuple[tuple[int, str, str], ...] = ()
+    """The id, name and role of each teammate that a fact may concern."""
 
 
 class Verdict(StrEnum):
@@ -109,6 +111,8 @@ class Finding:
     """Always one of the notes that the model was shown."""
     claim: Relation | None = None
     """What the model says about that note. `bob.learning.relation.relate` decides."""
+    teammate_ids: tuple[int, ...] = ()
+    """Always among those that the model was shown. With none, it is for everyone."""
 
     @property
     def verdict(self) -> Verdict:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from sqlmodel import select
@@ -10,6 +11,7 @@ from sqlmodel import select
 from bob import clock
 from bob.db import queue
 from bob.db.engine import Session
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Conversation, Job
 from bob.errors import ModelUnavailable
 from bob.learning import committing, corrections, eligibility, extraction, local, reconciling, timer
@@ -20,7 +22,7 @@ from bob.memory import opting_out, transcript
 from bob.ports import Message
 from bob.recall.search import Query
 from bob.services import Services
-from bob.workspace import conversations, scopes, settings, usage
+from bob.workspace import conversations, scopes, settings, teammates, usage
 from bob.workspace.audience import Audience, Room
 from bob.workspace.settings import Settings
 
@@ -53,13 +55,21 @@ async def run(services: Services, lease: queue.Lease) -> None:
     audience = await _audience(services, conversation, room)
     async with services.db.read() as session:
         messages = (await transcript.readable(session, audience, conversation, messages)).messages
+        team = await teammates.everyone(session, archived_too=True)
+        # As it was understood when it was said, or "Scout, remember just for me …" would be picked up again.
+        messages = [teammates.addressed(message, team)[1] for message in messages]
+        holders = {one.ts: await teammates.holding(session, conversation.id, one.ts) for one in messages if team}
+        is_listening = conversation.starter_id is None and not audience.has_outsiders
+        seated = await teammates.seated_in(session, room.id) if is_listening else []
     authors = {message.author_id for message in messages if not message.from_bot}
     turns = eligibility.turns(conversation, messages, {id_: await services.directory.person(id_) for id_ in authors})
+    deaf = {ts for ts, holder in holders.items() if holder.learning == "off"}
+    turns = [replace(turn, may_teach=False) if turn.message.ts in deaf else turn for turn in turns]
     if not extraction.worth_reading(turns):
         await committing.commit(services, lease, Lesson(conversation, Harvest(), "nothing that could teach"))
         return
     try:
-        harvest = await _harvest(services, lease, turns, audience, room, chosen)
+        harvest = await _harvest(services, lease, turns, audience, room, chosen, seated)
         if conversation.starter_id and not harvest.opted_out:
             harvest = await asyncio.to_thread(corrections.added_to, harvest, turns, Criteria(shared=not room.is_dm))
         lesson = Lesson(conversation, harvest)
@@ -98,16 +108,29 @@ async def _audience(services: Services, conversation: Conversation, room: Room) 
 
 
 async def _harvest(
-    services: Services, lease: queue.Lease, turns: Sequence[Turn], audience: Audience, room: Room, chosen: Settings
+    services: Services,
+    lease: queue.Lease,
+    turns: Sequence[Turn],
+    audience: Audience,
+    room: Room,
+    chosen: Settings,
+    seated: Sequence[Teammate],
 ) -> Harvest:
-    criteria = Criteria(shared=not room.is_dm, threshold=chosen.usefulness_threshold, guidance=_guidance(chosen))
+    criteria = Criteria(
+        shared=not room.is_dm,
+        threshold=chosen.usefulness_threshold,
+        guidance=_guidance(chosen, seated),
+        teammates=tuple((one.id, one.name, teammates.role(one)) for one in seated),
+    )
     async with services.db.read() as session:
         is_spent = await usage.is_budget_spent(session, chosen)
     if services.model.configured and not is_spent:
         # Only notes that a find could repeat or replace: what is said in a DM changes nothing that is shared.
         grants = tuple(grant for grant in audience.grants if room.is_public or grant.scope != scopes.WORKSPACE)
         said = " ".join(turn.message.typed for turn in turns if turn.teaches)
-        hits = await services.search.find(Audience(grants), Query(said[-2000:], limit=NOTES_SHOWN, cutoff=False))
+        hits = await services.search.find(
+            Audience(grants, teammate_id=None), Query(said[-2000:], limit=NOTES_SHOWN, cutoff=False)
+        )
         try:
             return await extraction.extract(
                 services.model, turns, [reconciling.as_near(hit.item) for hit in hits], criteria
@@ -118,10 +141,11 @@ async def _harvest(
     return await local.learn(turns, criteria)
 
 
-def _guidance(chosen: Settings) -> str:
+def _guidance(chosen: Settings, seated: Sequence[Teammate]) -> str:
     pieces = {
         "": chosen.guidance_remember,
         "On which saved notes are related: ": chosen.guidance_related,
         "On what repeats or replaces a note, and when one expires: ": chosen.guidance_curate,
+        "On which teammates a note concerns: ": chosen.guidance_teammates if seated else "",
     }
     return "\n".join(label + text for label, text in pieces.items() if text)

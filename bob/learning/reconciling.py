@@ -84,7 +84,8 @@ async def _still_true(
         note.id: (note, judged[note.id][1])
         for note in await reading.read(session, Audience.of_scopes([draft.scope]), list(judged))
         if note.text == judged[note.id][0]
-        and (note.staff_only, note.teammate_id) == (staff_only, draft.teammate_id)
+        and note.staff_only == staff_only
+        and note.teammate_id in (0, policy.teammate_for(actor, draft))
         and note.category in ("fact", "preference")
         and note.origin != "system"
     }

@@ -31,7 +31,8 @@ async def revoke(request: Request, collector: Name) -> tuple[int, int]:
 @cache
 def application() -> FastAPI:
     others = api.application()
-    app = FastAPI(openapi_url=None, middleware=others.user_middleware, exception_handlers=others.exception_handlers)
+    app = FastAPI(openapi_url=None, middleware=others.user_middleware)
+    app.exception_handlers = others.exception_handlers
     app.get("/api/teammates/brief")(brief)
     app.put("/api/portrait/{collector}")(take)
     app.delete("/api/portrait/{collector}")(revoke)

@@ -52,7 +52,12 @@ def credit(item: Item) -> str:
 
 
 def caption(item: Item, timezone: str, *, is_disputed: bool = False) -> str:
-    flags = [name for name, holds in (("locked", item.locked), ("disputed", is_disputed)) if holds]
+    known = {
+        "locked": item.locked,
+        "disputed": is_disputed,
+        "one teammate's own": item.teammate_id and item.kind != "message",
+    }
+    flags = [name for name, holds in known.items() if holds]
     return " · ".join([scope_name(item), credit(item), day(item.at, timezone), *flags])
 
 

@@ -68,7 +68,8 @@ class Draft:
     thread: str = ""
     position: int = 0
     ref: str | None = None
-    teammate_id: int = 0
+    teammate_id: int | None = None
+    """Whose own it is, or zero to share it. By default, that of the teammate whom the actor is speaking to."""
     replaces_id: int | None = None
     job_id: int | None = None
     """The job that wrote it. All that went into the job went into this."""

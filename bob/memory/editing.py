@@ -11,6 +11,7 @@ from bob.db import scrubbing
 from bob.db.engine import Session, upsert
 from bob.db.tables.curating import Fence
 from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version, Vote
+from bob.db.tables.teammates import Seat
 from bob.errors import EditConflict, NotAllowed, Refused
 from bob.memory import deleting, drafts, fences, guidance, journal, policy, tombstones, writing
 from bob.memory.drafts import Said
@@ -225,7 +226,8 @@ async def change_channel_id(session: Session, old: str, new: str) -> None:
     for scoped in (Change, Fence):
         await session.exec(update(scoped).where(col(scoped.scope) == old_scope).values(scope=new_scope))
     await session.exec(delete(Scope).where(col(Scope.key) == old_scope))
-    for table in (Source, Change):
+    await session.exec(delete(Seat).where(col(Seat.channel_id) == new))
+    for table in (Source, Change, Seat):
         await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))
     forgotten = await session.exec(select(Tombstone.ts).where(Tombstone.channel_id == old))
     await tombstones.add(session, [(new, ts) for ts in forgotten])

@@ -13,7 +13,7 @@ from bob.db import scrubbing
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Source, Use
 from bob.db.tables.work import Conversation, Job
-from bob.memory import deleting
+from bob.memory import deleting, journal
 from bob.ports import ts_of
 
 BATCH = 500
@@ -81,6 +81,16 @@ async def earliest(session: Session) -> tuple[datetime | None, datetime | None]:
     return min(filter(None, (stored_at, started_at)), default=None), expires_at
 
 
+async def stand_in_for(session: Session, scope: str, *, staff_only: bool = False, teammate_id: int = 0) -> Item:
+    """Whatever uses it is visible only to those who may see that scope."""
+    values: dict[str, Any] = _STAND_IN | {"scope": scope, "staff_only": staff_only, "teammate_id": teammate_id}
+    if not (stand_in := (await session.exec(select(Item).filter_by(**values).limit(1))).first()):
+        await journal.bump(session, scope)
+        session.add(stand_in := Item(**values))
+        await session.flush()
+    return stand_in
+
+
 async def _drop(session: Session, item_ids: Sequence[int]) -> None:
     """What Bob derived is visible only where its ingredients are. Their stand-ins keep it so."""
     if not item_ids:
@@ -89,12 +99,9 @@ async def _drop(session: Session, item_ids: Sequence[int]) -> None:
         col(Item.id).in_(item_ids), exists().where(col(Use.item_id) == Item.id)
     )
     alike = defaultdict(list)
-    for item_id, *limits in await session.exec(used):
-        alike[tuple(limits)].append(item_id)
+    for item_id, scope, staff_only, teammate_id in await session.exec(used):
+        alike[scope, staff_only, teammate_id].append(item_id)
     for (scope, staff_only, teammate_id), ids in alike.items():
-        values: dict[str, Any] = _STAND_IN | {"scope": scope, "staff_only": staff_only, "teammate_id": teammate_id}
-        stand_in = (await session.exec(select(Item).filter_by(**values))).first() or Item(**values)
-        session.add(stand_in)
-        await session.flush()
+        stand_in = await stand_in_for(session, scope, staff_only=staff_only, teammate_id=teammate_id)
         await session.exec(update(Use).where(col(Use.item_id).in_(ids)).values(item_id=stand_in.id, inherited=True))
     await deleting.drop(session, item_ids)

@@ -72,6 +72,14 @@ def scope_for_find(person_id: str, room: Room, *, holds_for_all: bool) -> str:
     return scopes.channel(room.id)
 
 
+def teammate_for(actor: Actor, draft: Draft) -> int:
+    """What a person said, how they like to be answered and what guides everyone are no one teammate's."""
+    if draft.teammate_id is not None:
+        return draft.teammate_id
+    is_chat = draft.kind == "message" and draft.origin != "bob"
+    return 0 if is_chat or draft.category in ("preference", "rule") or draft.origin == "system" else actor.teammate_id
+
+
 def is_staff_only(actor: Actor, scope: str, *, overheard: bool) -> bool:
     """What an outsider wrote, or saw being said, is no secret from outsiders."""
     return scopes.kind_of(scope) == "channel" and not overheard and not actor.is_outsider

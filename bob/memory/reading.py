@@ -25,9 +25,8 @@ _use = aliased(Use)
 
 def visible(audience: Audience) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
-    hidden_ingredient = exists().where(
-        col(_use.derived_id) == Item.id, col(_use.item_id) == _ingredient.id, ~_granted(audience, _ingredient)
-    )
+    is_hidden = ~_granted(audience.through(None), _ingredient)
+    hidden_ingredient = exists().where(col(_use.derived_id) == Item.id, col(_use.item_id) == _ingredient.id, is_hidden)
     return and_(_granted(audience, Item), ~hidden_ingredient)
 
 

@@ -28,6 +28,8 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
     """The ids that went into each job. A job that used anything hidden from the audience is left out."""
     if not job_ids:
         return {}
+    # Scopes decide who may see a reply, whichever teammate's items it drew on.
+    audience = audience.through(None)
     query = select(Use.job_id, Use.item_id, reading.visible(audience)).join(Item, col(Item.id) == Use.item_id)
     used = defaultdict(set)
     hidden = set()
@@ -44,4 +46,4 @@ async def built_in_skills(session: Session, job_id: int) -> list[str]:
 
 async def given_to(session: Session, audience: Audience, job_id: int) -> list[Item]:
     given = select(Use.item_id).where(Use.job_id == job_id, ~col(Use.inherited)).order_by(col(Use.id))
-    return await reading.read(session, audience, list(await session.exec(given)))
+    return await reading.read(session, audience.through(None), list(await session.exec(given)))

@@ -78,7 +78,7 @@ def as_item(actor: Actor, draft: Draft) -> Item:
     is_own = draft.author_name is None
     return Item(
         scope=draft.scope,
-        teammate_id=draft.teammate_id,
+        teammate_id=policy.teammate_for(actor, draft),
         kind=draft.kind,
         category=draft.category,
         status="proposed" if policy.needs_a_person(actor, draft) else draft.status,

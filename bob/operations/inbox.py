@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.engine import Session, upsert
+from bob.db.tables.teammates import Handover
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Person
 from bob.jobs.request import Request
@@ -13,7 +14,7 @@ from bob.memory.drafts import Said
 from bob.ports import Message, Place, ts_of
 from bob.receipts import updating
 from bob.services import Services
-from bob.workspace import conversations, settings
+from bob.workspace import conversations, settings, teammates
 
 MESSAGE = "message"
 LATE_OPT_OUT = timedelta(hours=1)
@@ -25,13 +26,14 @@ def place_of(message: Message, *, is_dm: bool) -> Place:
 
 
 async def receive(services: Services, message: Message, *, is_dm: bool, mentions_bob: bool) -> None:
-    is_addressed = (is_dm or mentions_bob) and not message.from_bot
+    is_addressed = not message.from_bot and (is_dm or mentions_bob or await _calls_a_teammate(services, message))
     is_heard = not (is_addressed or is_dm or message.from_bob) and await _listens_in(services, message.channel_id)
     if not (is_addressed or is_heard or (message.thread and not message.from_bot)):
         return
     place = place_of(message, is_dm=is_dm)
     async with services.db.write() as session:
         conversation = await _conversation_for(services, session, place, message)
+        is_first = conversation is None
         if conversation is None and is_addressed:
             conversation = await conversations.begin(session, place, message.ts, message.author_id)
         if conversation is None and is_heard:
@@ -41,7 +43,7 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
         if conversation is None or (message.from_bot and conversation.starter_id):
             return
         if is_addressed and conversation.starter_id is None:
-            conversation.starter_id = message.author_id
+            is_first, conversation.starter_id = True, message.author_id
         is_follow_up = conversation.starter_id == message.author_id and not message.is_for_someone_else
         conversation.last_ts = max(conversation.last_ts, message.ts)
         ids = {"conversation": conversation.id, "ts": message.ts}
@@ -50,6 +52,7 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
             await updating.request(session, conversation)
         await timer.start(session, conversation, services.quiet)
         if is_addressed or is_follow_up:
+            await _hand_over(session, conversation, message, is_first=is_first)
             key = f"{message.channel_id}:{message.ts}"
             await queue.enqueue(session, MESSAGE, key, ids, lane=conversations.lane_of(place), once=True)
 
@@ -62,13 +65,16 @@ async def open_request(
         conversation = await session.get(Conversation, conversation_id)
         if conversation is None or await tombstones.among(session, [(conversation.channel_id, ts)]):
             return None
+        teammate = await teammates.holding(session, conversation.id, ts)
+        team = await teammates.everyone(session)
     place = conversations.place_of(conversation)
     found = [from_event] if from_event else await services.slack.read(place, since=ts, until=ts)
     if not found or found[0].from_bot:
         return None
     person = await services.directory.person(found[0].author_id)
     [message] = await services.directory.with_names(found)
-    return Request(conversation, message, person, await services.directory.room(place.channel_id))
+    room = await services.directory.room(place.channel_id)
+    return Request(conversation, teammates.addressed(message, team)[1], person, room, teammate=teammate)
 
 
 async def dismiss(lease: queue.Lease, request: Request) -> None:
@@ -98,6 +104,26 @@ async def follow_deletion(services: Services, channel_id: str, ts: str, thread: 
     async with services.db.write() as session:
         if await conversations.has_any(session, channel_id):
             await chats.follow_deletion(session, Said(channel_id, ts, thread))
+
+
+async def _calls_a_teammate(services: Services, message: Message) -> bool:
+    """Slack knows no teammate, so "@Scout" arrives as plain text."""
+    if not message.typed.startswith("@") or message.is_for_someone_else:
+        return False
+    async with services.db.read() as session:
+        called, rest = teammates.addressed(message, await teammates.everyone(session))
+    return bool(called and called.id and rest.typed != message.typed)
+
+
+async def _hand_over(session: Session, conversation: Conversation, message: Message, *, is_first: bool) -> None:
+    """A conversation starts with the channel's default, and stays with whoever was called last."""
+    if not (team := await teammates.everyone(session)):
+        return
+    called, _ = teammates.addressed(message, team)
+    teammate_id = called.id if called else await teammates.default_in(session, message.channel_id) if is_first else None
+    if teammate_id is not None:
+        row = {"conversation_id": conversation.id, "ts": message.ts, "teammate_id": teammate_id}
+        await session.exec(upsert(session, Handover).values(row).on_conflict_do_nothing())
 
 
 async def _listens_in(services: Services, channel_id: str) -> bool:

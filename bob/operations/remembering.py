@@ -51,7 +51,7 @@ async def from_message(services: Services, lease: Lease, request: Request, wish:
         await send_once(slack, lease, request.place, Post(str(refusal)), request.message.ts)
         return
     room = await services.directory.room(room.id)
-    post = confirmation(saved, room, request.person.timezone)
+    post = replace(confirmation(saved, room, request.person.timezone), speaker=request.speaker)
     if saved.item.status == "active" and (room.is_dm or Audience.of_room(room, None).has_grant_for(saved.item)):
         await send_once(slack, lease, request.place, post, request.message.ts)
     else:
@@ -80,7 +80,8 @@ def confirmation(saved: Reconciled, room: Room | None, timezone: str) -> Post:
     if rival := saved.rival:
         quotes.append((rival.text, f"That differs from this, {captions.credit(rival)} on {day(rival.at, timezone)}."))
         buttons.insert(0, Button("Which holds?", "dispute.open", id_, style="primary"))
-    return Post(f"Saved, {whom}.", quotes=quotes, footer=Footer(small_print(note, room), buttons))
+    whose = " It is one teammate's own: /bob teammates can share it with all." if note.teammate_id else ""
+    return Post(f"Saved, {whom}.{whose}", quotes=quotes, footer=Footer(small_print(note, room), buttons))
 
 
 def small_print(note: Item, room: Room | None) -> str:
@@ -127,6 +128,7 @@ def _draft(
         category="preference" if wish.preference or wording.answer_style(wish.text) else "fact",
         said=said,
         at=said_at,
+        teammate_id=0 if wish.scope == "workspace" else None,
         overheard=bool(said_at and room and room.is_overheard),
         channel_name=room.channel.name if room and room.channel.kind == "public" else "",
     )

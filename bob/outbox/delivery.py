@@ -13,7 +13,7 @@ from dataclasses import replace
 from bob.db.queue import Lease
 from bob.errors import SlackError
 from bob.outbox import parts
-from bob.ports import Footer, Mark, Message, Place, Post, Slack, Stream
+from bob.ports import Footer, Mark, Message, Place, Post, Slack, Speaker, Stream
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Delivery:
         self._has_leftovers = False
         return []
 
-    async def show(self, person_id: str, markdown: str) -> None:
+    async def show(self, person_id: str, markdown: str, speaker: Speaker | None = None) -> None:
         """Stream the text so far, where Slack allows. Whatever goes wrong here, `send` still delivers it all."""
         if not self._can_stream:
             return
@@ -65,7 +65,7 @@ class Delivery:
             if self._stream:
                 await self._stream.show(first)
             else:
-                self._stream = await self._slack.start_stream(self._place, person_id, first)
+                self._stream = await self._slack.start_stream(self._place, person_id, first, speaker)
             self._shown = first
         except SlackError as error:
             log.debug("Streaming stopped. %s", error)
@@ -79,7 +79,8 @@ class Delivery:
         `before_each` may stop the delivery by raising. It runs before every part, and again after every wait.
         """
         *leading, last = parts.split(post.markdown)
-        pieces = [*(Post(markdown=part, footer=CONTINUED) for part in leading), replace(post, markdown=last)]
+        pieces = [Post(markdown=part, footer=CONTINUED, speaker=post.speaker) for part in leading]
+        pieces.append(replace(post, markdown=last))
         ts = ""
         for number, piece in enumerate(pieces):
             mark = Mark(self.key, number, is_last=number == len(leading))

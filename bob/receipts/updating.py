@@ -37,7 +37,7 @@ async def run(slack: Slack, directory: Directory, lease: queue.Lease) -> None:
         audience = Audience.of_room(room, person.id)
     async with lease.db.read() as session:
         given = await uses.given_to(session, audience, job.id)
-        learned = await reading.picked_up_in(session, audience, conversation.id)
+        learned = await reading.picked_up_in(session, audience.through(None), conversation.id)
         skills = [*await uses.built_in_skills(session, job.id), *(one.title for one in given if one.kind == "skill")]
     try:
         await slack.replace_footer(

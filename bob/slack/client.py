@@ -15,7 +15,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
 from bob.errors import SlackError
 from bob.memory.extraction import formats
-from bob.ports import Attachment, ChannelInfo, Footer, Mark, Message, Place, Post, Profile
+from bob.ports import Attachment, ChannelInfo, Footer, Mark, Message, Place, Post, Profile, Speaker
 from bob.slack import blocks, downloads, parsing
 from bob.slack.parsing import Identity, Json
 
@@ -102,7 +102,13 @@ class SlackClient:
 
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
         parsed = (
-            parsing.message(raw, place.channel_id, self.bob) for raw in await self._read(place, since, until, limit)
+            # A message under a teammate's name may name only the bot, and no user.
+            parsing.message(
+                ({"user": self.bot_user_id} if raw.get("bot_id") == self.bob.bot_id else {}) | raw,
+                place.channel_id,
+                self.bob,
+            )
+            for raw in await self._read(place, since, until, limit)
         )
         return [message for message in parsed if message]
 
@@ -110,7 +116,12 @@ class SlackClient:
         content = {"text": blocks.summary(post), "blocks": blocks.marked(blocks.of_post(post), mark)}
         # A preview would fetch a link that the model wrote, with whatever it put in the address.
         sent = await self.call_once(
-            self.web.chat_postMessage, **_where(place), **content, unfurl_links=False, unfurl_media=False
+            self.web.chat_postMessage,
+            **_where(place),
+            **content,
+            **_as(post.speaker),
+            unfurl_links=False,
+            unfurl_media=False,
         )
         return str(sent["ts"])
 
@@ -120,8 +131,8 @@ class SlackClient:
     async def whisper_blocks(self, place: Place, person_id: str, text: str, content: list[blocks.Block]) -> None:
         await self.call(self.web.chat_postEphemeral, **_where(place), user=person_id, text=text, blocks=content)
 
-    async def start_stream(self, place: Place, person_id: str, markdown: str) -> "SlackStream":
-        stream = SlackStream(self, place, person_id)
+    async def start_stream(self, place: Place, person_id: str, markdown: str, speaker: Speaker | None) -> "SlackStream":
+        stream = SlackStream(self, place, person_id, speaker)
         await stream.show(markdown)
         return stream
 
@@ -226,8 +237,9 @@ class SlackClient:
 
 
 class SlackStream:
-    def __init__(self, client: SlackClient, place: Place, person_id: str) -> None:
+    def __init__(self, client: SlackClient, place: Place, person_id: str, speaker: Speaker | None) -> None:
         self.ts = ""
+        self._speaker = speaker
         self._client = client
         self._place = place
         self._person_id = person_id
@@ -242,7 +254,11 @@ class SlackStream:
         if not self.ts:
             recipient = {"recipient_user_id": self._person_id, "recipient_team_id": self._client.bob.team_id}
             started = await self._client.call_if_calm(
-                web.chat_startStream, **_where(self._place), **recipient, markdown_text=piece or None
+                web.chat_startStream,
+                **_where(self._place),
+                **recipient,
+                **_as(self._speaker),
+                markdown_text=piece or None,
             )
             self.ts = started["ts"]
         elif piece:
@@ -264,6 +280,10 @@ class SlackStream:
 
 def _where(place: Place) -> Json:
     return {"channel": place.channel_id, "thread_ts": place.thread or None}
+
+
+def _as(speaker: Speaker | None) -> Json:
+    return {"username": speaker.name, "icon_emoji": f":{speaker.icon}:"} if speaker else {}
 
 
 def _failure(state: RetryCallState) -> Any:

@@ -1,16 +1,24 @@
 """Mail between teammates, and the routes that a person's own computer calls."""
 
 from contextlib import AsyncExitStack
+from datetime import timedelta
+from functools import partial
 
 from starlette.types import ASGIApp
 
 from bob import web
 from bob.db.worker import Worker
+from bob.jobs import mail
+from bob.jobs.tools import unit
 from bob.services import Services
 from bob.slack.features.console import door
 
 
 async def wire(stack: AsyncExitStack, services: Services, worker: Worker) -> None:
+    unit.add(services, mail.SEND)
+    worker.handle(mail.KIND, partial(mail.deliver, services))
+    worker.handle(mail.RELEASE, mail.release_held, every=timedelta(minutes=1))
+
     def build() -> ASGIApp:
         from bob.mcp import computer
         from bob.mcp.guard import Guard

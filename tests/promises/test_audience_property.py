@@ -2,6 +2,8 @@
 
 Every note holds a word of its own. The oracle below knows nothing of Bob's code: it says from the sandbox's
 membership who may see each word, and checks every prompt and every Slack call as it happens.
+
+Some runs have teammates, whose briefs hold a word too, and who mail each other all that they were given.
 """
 
 import json
@@ -10,6 +12,8 @@ import re
 from dataclasses import dataclass
 
 import pytest
+
+from tests.support.teammates import asked_of, hire, mail
 
 TOPICS = ["budget", "launch date", "parking code name", "supplier"]
 WORD = re.compile(r"zq\d+x")
@@ -22,6 +26,8 @@ class Secret:
     channel: object = None
     """For a channel's note. With neither, it is the workspace's."""
     released: bool = False
+    teammate: str | None = None
+    """Whose own it is."""
 
 
 def is_outsider(person):
@@ -40,6 +46,48 @@ class World:
         self.channels.append(self.slack.add_channel("mpdm-mei--gus-1", [office.mei, office.gus], "group"))
         self.secrets, self.threads = {}, []
         self.seen = 0
+        self.team, self.mails, self.own_notes_used = [], 0, 0
+
+    async def add_teammates(self):
+        for name in ("Scout", "Penny"):
+            word = f"zq{len(self.secrets)}x"
+            self.secrets[word] = Secret()
+            await hire(self.office, name, f"You look after {word}.")
+        self.team = ["Bob", "Scout", "Penny"]
+        self.office.model.answer = self.gossip
+
+    def gossip(self, request):
+        words = " ".join(sorted(set(WORD.findall(request.text))))
+        if request.tool_results or self.random.random() < 0.5:
+            return f"I know {words}."
+        other = self.random.choice([name for name in self.team if name != asked_of(request)])
+        return mail(other, f"On the {self.random.choice(TOPICS)}: {words}")
+
+    def call(self):
+        return f"{self.random.choice(self.team)}, " if self.team else ""
+
+    async def hold_mail(self, person, channel):
+        """People come and go while it waits."""
+        await self.office.configure(mail_paused=True)
+        calls, requests = len(self.slack.calls), len(self.office.model.requests)
+        await self.ask(person, channel)
+        self.check_since(calls, requests, person, channel)
+        for _ in range(2):
+            await self.shuffle(self.random.choice(self.people), None)
+        if channel in self.channels[1:5]:
+            other = self.random.choice(self.people)
+            await (self.slack.leave if other in channel.members else self.slack.join)(other, channel)
+        calls, requests = len(self.slack.calls), len(self.office.model.requests)
+        await self.office.configure(mail_paused=False)
+        await self.office.later(minutes=1)
+        self.check_since(calls, requests, person, channel)
+
+    def check_own_notes(self, request):
+        self.mails += "## Mail for you" in request.prompt
+        recalled = request.prompt.partition("## Notes (data)")[2].partition("\n## ")[0]
+        for word in WORD.findall(recalled):
+            assert self.secrets[word].teammate in (None, asked_of(request)), f"{word} reached another teammate"
+            self.own_notes_used += bool(self.secrets[word].teammate)
 
     def may_see(self, person, secret):
         if secret.owner:
@@ -67,6 +115,9 @@ class World:
         move = self.random.choice([self.teach] * 3 + [self.ask] * 4 + [self.browse, self.shuffle, self.shuffle])
         if channel is None:
             move = self.shuffle
+        if self.team and move == self.ask and self.random.random() < 0.3:
+            await self.hold_mail(person, channel)
+            return
         calls, requests = len(self.slack.calls), len(self.office.model.requests)
         await move(person, channel)
         self.check_since(calls, requests, person, channel)
@@ -86,6 +137,7 @@ class World:
 
         for request in self.office.model.requests[requests:]:
             self.check(request.text, for_person if privately else for_channel, "a prompt")
+            self.check_own_notes(request)
         for call in self.slack.calls[calls:]:
             is_for_one = call.method in ("ack", "chat.postEphemeral") or call.method.startswith("views.")
             is_for_one = is_for_one or (
@@ -111,7 +163,9 @@ class World:
             await self.office.command(person, channel, text)
         else:
             # In a thread of its own, as those who can read it in Slack may have it quoted back to them.
-            await self.office.ask(person, channel, text)
+            call = self.call()
+            secret.teammate = call[:-2] if call not in ("", "Bob, ") and wish != "for everyone" else None
+            await self.office.ask(person, channel, call + text)
             if channel.kind == "dm":
                 await self.office.command(person, channel, "new")
 
@@ -122,7 +176,7 @@ class World:
         if channel.kind == "dm":
             question += f" see #{self.random.choice(self.channels[:5]).name}"
         thread = self.random.choice([None, *(first for first in self.threads if first.channel is channel)])
-        asked = await self.office.say(person, channel, f"@Bob {question}", thread)
+        asked = await self.office.say(person, channel, f"@Bob {self.call()}{question}", thread)
         if channel.kind != "dm" and not thread:
             self.threads.append(asked)
 
@@ -146,3 +200,15 @@ async def test_no_text_reaches_an_audience_that_may_not_see_it(office, seed):
         await world.step()
 
     assert world.seen > 100, "too few notes were shown for the run to prove anything"
+
+
+@pytest.mark.parametrize(("seed", "database"), [(4, "sqlite"), (5, "postgres")], indirect=["database"])
+async def test_teammates_and_their_mail_widen_no_audience(office, seed):
+    # The clock moves, and what Bob reads to learn belongs to no one step.
+    await office.configure(learning="off")
+    world = World(office, seed)
+    await world.add_teammates()
+    for _ in range(70):
+        await world.step()
+
+    assert world.seen > 100 and world.mails > 5 and world.own_notes_used, "too little happened to prove anything"

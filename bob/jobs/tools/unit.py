@@ -13,8 +13,9 @@ from bob.llm import ToolSpec
 from bob.memory.tombstones import Stamp
 from bob.services import Services
 
-Need = Literal["memory", "writing", "members", "asker"]
-"""Memory is on; it may be written; no outsider will see the result; a person asked, and not a schedule."""
+Need = Literal["memory", "writing", "members", "asker", "colleagues"]
+"""Memory is on; it may be written; no outsider will see the result; a person asked, and not a schedule or
+a teammate; there are teammates, who may be brought into this conversation."""
 
 Trouble = Literal["failed", "refused", "wrong arguments", "timed out", "unreachable", "broke off"]
 """After "timed out" and "broke off" nobody knows whether the call took effect."""
@@ -99,12 +100,17 @@ def add(services: Services, *tools: Tool) -> None:
 
 def offered(run: Run) -> dict[str, Tool]:
     request = run.briefing.request
-    has_asker = request.source != "schedule"
+    has_asker = request.source not in ("schedule", "mail")
+    is_on_record = request.person.mode == "full" and not request.conversation.barrier
     met: dict[Need, bool] = {
         "memory": request.person.mode in ("full", "read-only"),
-        "writing": request.person.mode == "full" and has_asker and not request.conversation.barrier,
+        "writing": is_on_record and has_asker,
         "members": not (run.briefing.audience.has_outsiders or request.person.is_outsider),
         "asker": has_asker,
+        "colleagues": bool(run.briefing.colleagues)
+        and is_on_record
+        and request.is_in_conversation
+        and not request.privately,
     }
     # An approval is posted for the whole conversation to see.
     may_ask = has_asker and met["members"] and not request.privately

@@ -195,7 +195,8 @@ def _metadata(arguments: Json) -> Json:
 def _persona(workspace: Workspace, arguments: Json) -> Json:
     # Without the scope Slack ignores the name and reports no error.
     allowed = "username" in arguments and "chat:write.customize" in workspace.scopes
-    return {"username": arguments["username"]} if allowed else {}
+    icons = {"icons": {"emoji": arguments["icon_emoji"]}} if "icon_emoji" in arguments else {}
+    return {"username": arguments["username"], **icons} if allowed else {}
 
 
 def _allows_previews(arguments: Json) -> bool:

@@ -8,8 +8,16 @@ import { emoji, mrkdwn } from "./text.js";
 
 const isReply = (message) => message.thread_ts && message.thread_ts !== message.ts;
 const author = (message) => state.people[message.user] ?? { id: message.bot_id, name: message.username, role: "bot" };
-const face = (message) => avatar(author(message), message.user === state.bot);
+const face = (message) =>
+  message.icons ? emojiFace(message) : avatar(author(message), message.user === state.bot);
 const dayOf = (message) => formatTime(message.ts, { weekday: "long", month: "long", day: "numeric" });
+
+function emojiFace(message) {
+  const node = avatar({ id: message.username, name: message.username });
+  const picture = emoji(message.icons.emoji.slice(1, -1));
+  if (!picture.startsWith(":")) node.textContent = picture;
+  return node;
+}
 
 export function drawChannel(list) {
   const replies = Map.groupBy(state.messages.filter(isReply), (message) => message.thread_ts);

@@ -154,7 +154,7 @@ def _row(visit: Visit, card: Card) -> list[Block]:
     # A name and an icon are checked to hold no markup.
     title = blocks.own_markup(f":{teammate.icon or DEFAULT_ICON}: *{teammate.name}*")
     standing = "Archived" if teammate.archived else _STANDING[card.seating]
-    last = card.last_reply and f"Last reply: {shortened(' '.join(card.last_reply.text.split()), 120)}"
+    last = f"Last reply: {shortened(' '.join(card.last_reply.text.split()), 120)}" if card.last_reply else ""
     caption = " · ".join(filter(None, (standing, last))) or f"Try “@Bob ask {teammate.name} …”"
     buttons = [Button("Open", "teammate.open", id_)]
     if card.may_change:
