@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bob.db.engine import Database, in_batches
 from bob.errors import BobError, InvalidInput
 from bob.exchange.records import Line, Record
-from bob.exchange.vectors import Vectors
+from bob.exchange.vectors import Meanings, Vectors, packed
 from bob.memory import importing
 from bob.memory.drafts import Draft
 from bob.memory.importing import Importer
@@ -54,7 +54,7 @@ class Tally:
 @dataclass(frozen=True)
 class _Batch:
     lines: list[tuple[str, Draft | BobError]]
-    vectors: asyncio.Future[dict[str, bytes]] | None
+    vectors: asyncio.Future[Meanings] | None
 
 
 async def import_records(
@@ -69,7 +69,7 @@ async def import_records(
     waiting: deque[_Batch] = deque()
 
     async def write(batch: _Batch) -> None:
-        made = await batch.vectors if batch.vectors else {}
+        made = await packed(batch.vectors) if batch.vectors else {}
         async with db.write() as session:
             newest = await importing.newest_passage(session)
             results = iter(await importer.take(session, _drafts(batch.lines)))

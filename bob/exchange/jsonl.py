@@ -6,12 +6,12 @@ from pathlib import Path
 
 from bob.errors import InvalidInput
 from bob.exchange.dates import Order
-from bob.exchange.records import Line, Record, lines_of, record
+from bob.exchange.records import Line, Record, is_fence, lines_of, record
 
 
 def read(file: Path, default_scope: str, order: Order | None = None) -> Iterator[Line]:
     for number, text in enumerate(lines_of(file), 1):
-        if text.strip():
+        if text.strip() and not is_fence(text):
             yield Line(f"Line {number}", _parsed(text, default_scope, order))
 
 

@@ -17,11 +17,15 @@ from bob.exchange import mirror, pages
 from bob.exchange.dates import Order
 from bob.exchange.records import Line, field_name, opened, record
 from bob.memory.drafts import MAX_FIELD_LENGTH, MAX_LENGTH
+from bob.memory.skill_format import MAIN_FILE
 from bob.text import shortened
 
 SUFFIXES = (".md", ".markdown", ".txt")
 LONGEST_FILE = 5_000_000
-_FRONT_MATTER = re.compile(r"\s{0,20}---[ \t]*\n([\w\"'][^\n]{0,200}:.{0,20000}?\n)(?:---|\.\.\.)[ \t]*$", re.S | re.M)
+_FRONT_MATTER = re.compile(
+    r"\s{0,20}---[ \t]*\n((?:[ \t]*+(?:#[^\n]*+)?\n){0,20}+ *+[\w\"'][^\n:]{0,200}:.{0,20000}?\n)(?:---|\.\.\.)[ \t]*$",
+    re.DOTALL | re.MULTILINE,
+)
 _FOR_EVERY_NOTE = ("kind", "scope", "author", "at", "subject", "labels", "channel", "title")
 _BULLET = re.compile(r"\s*(?:[-+*]|[0-9]+[.)])\s*(?:\[[ xX]\]\s+)?")
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -35,9 +39,12 @@ class _Passage:
 
 
 def files_in(path: Path) -> list[Path]:
-    """Hidden folders and links are left out."""
+    """Skills, hidden folders and links are left out."""
     found = []
     for parent, folders, names in os.walk(path):
+        if MAIN_FILE in names:
+            folders.clear()
+            continue
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and name not in ("node_modules", "__MACOSX")
         )

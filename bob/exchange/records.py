@@ -82,7 +82,7 @@ def record(fields: Mapping[str, Any], default_scope: str, order: dates.Order | N
         name: value
         # A field's own name wins over another name for it.
         for typed, value in sorted(fields.items(), key=lambda field: is_own_name(field[0]))
-        if (name := field_name(typed)) and value is not None and (name == "text" or str(value).strip())
+        if (name := field_name(typed)) and value is not None and (name == "text" or not _is_blank(value))
     }
     try:
         if isinstance(given.get("at"), str):
@@ -113,6 +113,15 @@ def lines_of(file: Path, newline: str | None = None) -> Iterator[str]:
             if len(line) > LONGEST_LINE:
                 raise InvalidInput(f"Line {number} is over {LONGEST_LINE:,} characters. Put one note on each line.")
             yield line
+
+
+def is_fence(line: str) -> bool:
+    """Rows that were copied out of a chat come between two of these."""
+    return bool(re.fullmatch(r"```\w{0,10}", line.strip()))
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value.strip()
 
 
 def _plain(name: str) -> str:

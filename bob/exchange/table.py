@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bob.errors import InvalidInput
 from bob.exchange.dates import Order
-from bob.exchange.records import Line, field_name, is_own_name, lines_of, record
+from bob.exchange.records import Line, field_name, is_fence, is_own_name, lines_of, record
 from bob.text import shortened
 
 HEADER_WITHIN = 50
@@ -23,7 +23,8 @@ def read(file: Path, default_scope: str, order: Order | None, warn: Callable[[st
     named = [cell.strip().lower() for cell in header if field_name(cell)]
     if len(set(named)) < len(named):
         raise InvalidInput(f"Line {above}: Two columns have the same name. Rename or remove one.")
-    if unknown := [cell.strip() for cell in header if cell.strip() and not field_name(cell)]:
+    used = {field_name(cell): cell for cell in sorted(header, key=is_own_name) if field_name(cell)}.values()
+    if unknown := [cell.strip() for cell in header if cell.strip() and cell not in used]:
         warn(f"Line {above}: Warning. I leave out these columns: {shortened(', '.join(unknown), 200)}.")
 
     rows = csv.reader(chain(top[above:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -42,7 +43,7 @@ def read(file: Path, default_scope: str, order: Order | None, warn: Callable[[st
             yield Line(
                 where, InvalidInput(f"It has more cells than the header. Put quotes around text with {delimiter!r}.")
             )
-        elif any(cell.strip() for cell in row) and row != header:
+        elif any(cell.strip() for cell in row) and row != header and not is_fence("".join(row)):
             yield Line(where, record(dict(zip(header, row, strict=False)), default_scope, order))
 
 

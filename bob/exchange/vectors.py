@@ -11,6 +11,9 @@ from bob.errors import Refused
 from bob.memory import drafts, feed, importing
 from bob.memory.drafts import Draft
 from bob.recall.embedder import Embedder
+from bob.recall.meaning import Meaning
+
+Meanings = dict[str, Meaning]
 
 _AT_ONCE = 64
 
@@ -19,7 +22,7 @@ class Vectors:
     def __init__(self, db: Database, embedder: Embedder, thread: ThreadPoolExecutor) -> None:
         self._db, self._embedder, self._thread = db, embedder, thread
 
-    async def begin(self, batch: Sequence[Draft]) -> asyncio.Future[dict[str, bytes]]:
+    async def begin(self, batch: Sequence[Draft]) -> asyncio.Future[Meanings]:
         """A note is then stored with its vector, so a running Bob never does the same work."""
         async with self._db.read() as session:
             new = await importing.likely_new(session, batch)
@@ -41,24 +44,29 @@ class Vectors:
         while True:
             async with self._db.read() as session:
                 bare = await importing.passages_without_vectors(session, after, _AT_ONCE)
-            if not (made := await (await self._embed([*bare.values()]))):
+            if not (made := await packed(await self._embed([*bare.values()]))):
                 return
             async with self._db.write() as session:
                 await self.store(session, after, made, _AT_ONCE)
             after = max(bare)
 
-    async def _embed(self, texts: list[str]) -> asyncio.Future[dict[str, bytes]]:
+    async def _embed(self, texts: list[str]) -> asyncio.Future[Meanings]:
         """Without a model the import goes on, and Bob embeds the rest once he can."""
         if texts:
             await self._embedder.load()
         return asyncio.wrap_future(self._thread.submit(self._encode, texts))
 
-    def _encode(self, texts: list[str]) -> dict[str, bytes]:
-        made: dict[str, bytes] = {}
+    def _encode(self, texts: list[str]) -> Meanings:
+        made: Meanings = {}
         for start in range(0, len(texts), _AT_ONCE):
             some = texts[start : start + _AT_ONCE]
-            made |= {text: one.pack() for text, one in zip(some, self._embedder.encode(some) or (), strict=False)}
+            made |= dict(zip(some, self._embedder.encode(some) or (), strict=False))
         return made
+
+
+async def packed(meanings: asyncio.Future[Meanings]) -> dict[str, bytes]:
+    """Here and not in the model's thread, which sets the pace."""
+    return {text: meaning.pack() for text, meaning in (await meanings).items()}
 
 
 @asynccontextmanager

@@ -13,6 +13,7 @@ from tests.exchange.support import imported
 
 CLEAN = 'text,author,date,labels\n"We bill net 45, in €.",Ana Ruiz,2026-03-02,"billing, terms"\n"Two\nlines",,,\n'
 PAGE = """---
+# Who wrote it
 author: Ana Ruiz
 tags: [billing]
 date: 2026-03-02
@@ -56,8 +57,9 @@ async def everything(db):
         'We bill net 45, in €.;Ana Ruiz;2026/03/02;"billing; terms";\n\n"Two\nlines"\n',
         "sep=\t\nlabels\ttext\tauthor\tat\tmood\n"
         'billing| terms\tWe bill net 45, in €.\tAna Ruiz\t2-Mar-2026\tx\n\t"Two\nlines"\n',
+        f"```csv\n{CLEAN}```\n",
     ],
-    ids=["semicolons", "title row", "tabs"],
+    ids=["semicolons", "title row", "tabs", "from a chat"],
 )
 def test_a_csv_as_a_spreadsheet_saves_it_gives_the_same_notes(tmp_path, saved):
     clean = [line.content for line in from_csv(tmp_path, CLEAN)]
@@ -132,10 +134,10 @@ def test_markdown_gives_a_note_for_each_paragraph_and_item_whatever_its_line_end
 
     assert list(markdown.read(tmp_path, "workspace")) == clean
     assert [(line.where, line.content.title, line.content.text) for line in clean] == [
-        ("page.md, line 8", "Billing", "We bill net 45,\nin euros."),
-        ("page.md, line 11", "Billing", "Acme pays late.\n- Remind them."),
-        ("page.md, line 13", "Billing", "Globex pays early."),
-        ("page.md, line 19", "Shipping", "We never ship on:\n- Fridays\n- holidays"),
+        ("page.md, line 9", "Billing", "We bill net 45,\nin euros."),
+        ("page.md, line 12", "Billing", "Acme pays late.\n- Remind them."),
+        ("page.md, line 14", "Billing", "Globex pays early."),
+        ("page.md, line 20", "Shipping", "We never ship on:\n- Fridays\n- holidays"),
     ]
     assert {(one.content.author, *one.content.labels, one.content.at.day) for one in clean} == {
         ("Ana Ruiz", "billing", 2)

@@ -33,7 +33,7 @@ async def save(db, text, **draft):
 def bob(monkeypatch):
     """The command, in a thread: a process would take seconds to start."""
     monkeypatch.setattr(logs, "configure", lambda: None)
-    return lambda *arguments, **env: asyncio.to_thread(CliRunner().invoke, cli.app, [*map(str, arguments)], **env)
+    return lambda *arguments, **env: asyncio.to_thread(CliRunner().invoke, cli.app, [*map(str, arguments)], env=env)
 
 
 async def test_a_fact_taught_in_slack_reaches_every_assistant_and_goes_from_all_when_deleted(office, project, bob):

@@ -43,8 +43,8 @@ class Import:
 
     async def _from_files(self, db: Database, embedder: vectors.Vectors | None) -> Summary:
         if self.form == "skills":
-            if self.path.is_dir() and any(file.parent == self.path for file in markdown.files_in(self.path)):
-                self._say_what_is_left()
+            if any(file.parent == self.path for file in markdown.files_in(self.path)):
+                _complain("Warning. I take only the skills here. For the other Markdown, add --format markdown.")
             return await skills.import_skills(db, self.path, self.scope, _complain)
         if self.form == "export":
             with _bar(restoring.count(self.path)) as bar:
@@ -56,11 +56,10 @@ class Import:
                 total = sum(1 for _ in formats.lines(self.form, self.path, self.scope, self.order, lambda _: None))
         with _bar(total) as bar:
             lines = formats.lines(self.form, self.path, self.scope, self.order, _complain)
-            return await import_records(db, lines, _complain, bar.advance, embedder)
-
-    def _say_what_is_left(self) -> None:
-        if not (self.path / "SKILL.md").exists():
-            _complain("Warning. I take only the skills in this folder. For its other Markdown, add --format markdown.")
+            summary = await import_records(db, lines, _complain, bar.advance, embedder)
+        if not summary.counts:
+            _complain(f"Warning. {self.path.name} holds no notes. Check that it is the right file.")
+        return summary
 
     async def _from_slack(self, db: Database) -> Summary | None:
         from bob.llm import ChatModel
