@@ -41,6 +41,7 @@ class Config(BaseSettings):
 
     mcp_servers_file: Path | None = None
 
+    log_format: Literal["text", "json"] = "text"
     quiet_seconds: int = Field(default=180, ge=1)
     admins: Annotated[frozenset[str], NoDecode] = frozenset()
 

@@ -7,8 +7,7 @@ import traceback
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
+from bob.config import load_config
 from bob.errors import ConfigError, LeaseLost, ModelError, Outdated, SlackError, StorageError
 from bob.memory.secrets import mask
 
@@ -21,18 +20,9 @@ _OPENING_PHRASE = re.compile(r"[A-Za-z _-]{0,80}")
 _MOST_CAUSES = 5
 
 
-class _Options(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="BOB_", env_file=".env", env_ignore_empty=True, extra="ignore")
-
-    log_format: str = "text"
-
-
 def configure(level: int = logging.INFO) -> None:
-    formatter = {"text": TextFormatter, "json": JsonFormatter}.get(_Options().log_format)
-    if formatter is None:
-        raise ConfigError("BOB_LOG_FORMAT is not valid. Use text or json.")
     handler = logging.StreamHandler()
-    handler.setFormatter(formatter())
+    handler.setFormatter(JsonFormatter() if load_config().log_format == "json" else TextFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("bob").setLevel(level)

@@ -47,7 +47,7 @@ def test_a_json_entry_is_one_line_with_fixed_fields(caplog):
 
 def test_an_unknown_format_is_refused(monkeypatch):
     monkeypatch.setenv("BOB_LOG_FORMAT", "xml")
-    with pytest.raises(ConfigError, match="Use text or json"):
+    with pytest.raises(ConfigError, match="BOB_LOG_FORMAT is not valid"):
         logs.configure()
 
 

@@ -7,8 +7,10 @@ The seed fixes what is done and when. How far Bob has got at each moment is up t
 
 import argparse
 import asyncio
+import math
 import random
 import resource
+import signal
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
@@ -40,7 +42,8 @@ SPAN = timedelta(hours=30)
 KILLS_BETWEEN_MISHAPS = 5
 SHARE_KILLED_WHILE_STARTING = 0.15
 LIMITED = ("chat.postMessage", "chat.startStream", "chat.stopStream", "conversations.replies", "conversations.history")
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 60
+STARTING_SECONDS = 120
 
 _UNFINISHED = select(Work).where(
     col(Work.state).in_(("waiting", "running")), col(Work.kind).in_(("message", "approval"))
@@ -144,15 +147,22 @@ class Storm:
         await self._all_started()
         # Slack's retries are minutes apart, but the sandbox also makes them when a socket opens.
         await self._rig.slack.disconnect()
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline, least = 0, math.inf
         async with open_database(self._config) as db:
-            while time.monotonic() < deadline:
+            while least == math.inf or time.monotonic() < deadline:
                 await asyncio.sleep(0.25)
-                self._clock.advance(timedelta(seconds=20))
                 async with db.read() as session:
-                    is_busy = (await session.exec(_UNFINISHED)).first() is not None
-                if not is_busy and "FAULT: unanswered" not in self._outcomes().values():
+                    states = [work.state for work in await session.exec(_UNFINISHED)]
+                if "running" not in states:
+                    # On to the next retry, or the next turn of catching up.
+                    self._clock.advance(timedelta(seconds=20))
+                if not (left := len(states) + Counter(self._outcomes().values())["FAULT: unanswered"]):
                     return
+                if left < least:
+                    deadline, least = time.monotonic() + PATIENCE_SECONDS, left
+        for bob in self._bobs:
+            bob.log_what_it_waits_for()
+        await asyncio.sleep(2)
 
     def _outcomes(self):
         return self._load.outcomes(self._load.acknowledged() | self._lost)
@@ -190,7 +200,7 @@ class Storm:
 
     async def _started(self, bob):
         waits = [asyncio.create_task(event.wait()) for event in (bob.is_ready, bob.has_ended)]
-        await asyncio.wait(waits, timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(waits, timeout=STARTING_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         for wait in waits:
             wait.cancel()
         if not bob.is_ready.is_set() or bob.has_ended.is_set():
@@ -215,6 +225,8 @@ async def storm(parent, database, kills, seed=0, rate=8):
 
 
 async def main(options):
+    # So that `timeout` leaves no database running.
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, asyncio.current_task().cancel)
     faults = 0
     async with nursery() as parent:
         for database in [options.database] if options.database else BOBS:

@@ -45,6 +45,9 @@ class Child:
         self.has_ended = asyncio.Event()
         self.was_killed = False
 
+    def log_what_it_waits_for(self):
+        os.kill(self.pid, signal.SIGUSR1)
+
     async def kill(self):
         self.was_killed = True
         # Its parent never reaps it, so the id cannot have passed to another process.
@@ -145,11 +148,21 @@ def _import_everything():
     gc.freeze()
 
 
+def _print_tasks(*_):
+    for task in asyncio.all_tasks():
+        places, step = [], task.get_coro()
+        while frame := getattr(step, "cr_frame", None):
+            places.append(f"{Path(frame.f_code.co_filename).stem}:{frame.f_lineno}")
+            step = step.cr_await
+        print(f"Waiting at {' '.join(places[-14:])}")
+
+
 def _be_bob(order):
     from bob import clock
     from bob.cli.run import run
 
     sys.stdout = sys.stderr = _Output()
+    signal.signal(signal.SIGUSR1, _print_tasks)
     print("Forked.")
     try:
         os.environ.clear()

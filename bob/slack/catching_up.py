@@ -156,7 +156,7 @@ def _threads_with_news(messages: Collection[Json], unread: Unread) -> set[str]:
     return {
         raw["thread_ts"]
         for raw in messages
-        if "thread_ts" in raw and raw.get("latest_reply", raw["ts"]) >= unread.since
+        if "thread_ts" in raw and (raw.get("latest_reply") or raw["ts"]) >= unread.since
     }
 
 

@@ -99,6 +99,8 @@ def bolt_app(client: SlackClient, events: Events, interactions: Interactions) ->
 
 
 class Connection(AsyncSocketModeHandler):
+    client: "_CalmClient"
+
     def __init__(self, app: AsyncApp, client: SlackClient, app_token: str, *, is_only_bob: bool) -> None:
         self.app = app
         self.client = _CalmClient(app_token, web_client=client.web, logger=logging.getLogger("slack_sdk"))
