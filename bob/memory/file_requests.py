@@ -3,20 +3,8 @@
 from dataclasses import dataclass, field
 
 from bob.memory import phrases, wording
-from bob.memory.phrases import Phrase, compiled, fold
+from bob.memory.phrases import FOLDER, INTO, SAVE, THE_FILE, compiled, fold
 from bob.memory.wording import ScopeName
-
-SAVE = Phrase("save|store|keep", "speichere?", "enregistre[sz]?|garde[sz]?", "guard[ae]", "salv[ae]")
-THE_FILE = Phrase(
-    "(?:this|that|these|those|the|both|my|our)(?: (?:attached|two|three|new|updated))? "
-    "(?:files?|documents?|docs?|pdfs?|csvs?|spreadsheets?|sheets?|attachments?)|the attached|these|them|both",
-    "(?:diese|die) dateien?|(?:diese|die) datei|(?:dieses|das) dokument",
-    "(?:ces?|les?) (?:fichiers?|documents?)",
-    "(?:este|estos|el|los) (?:archivos?|documentos?)",
-    "(?:estes?|esses?|os?) (?:arquivos?|ficheiros?|documentos?)",
-)
-FOLDER = Phrase("folder", "ordner", "dossier", "carpeta", "pasta")
-INTO = Phrase("(?:in|into|to|under)(?: the)?", "im|in den", "dans le", "en la", "na")
 
 _NAME = r"""(?:["“„«`](?P<quoted{0}>[^"“”»`\n]{{1,200}})["“”»`]|(?P<bare{0}>[^\s,;!?]{{0,200}}[^\s,.;!?]))"""
 _IN_FOLDER = compiled(

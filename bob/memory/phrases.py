@@ -43,7 +43,8 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 _THEN = r"(?= ?(?:$|[:,]|qu[e']|de que|ça|ceci|cela|esto|eso|isto|isso|disso|pour|juste|para|s[oó]|apenas|por favor))"
 REMEMBER = Phrase(
-    "remember|memori[sz]e|make a note(?: of)?",
+    "remember|rember|remeber|remmber|rememeber|memori[sz]e|make a note(?: of)?|save(?= this ?:)"
+    r"|(?:(?:do not|don'?t) forget|take (?:a )?note|(?:note|jot) down)(?= that\b| ?:)",
     "merke? dir|merken sie sich",
     rf"(?:(?:souviens|rappelle)[-\s]toi|(?:souvenez|rappelez)[-\s]vous|retiens|retenez|mémorise){_THEN}",
     f"(?:recuerd[ae]|acuérdate|memoriza){_THEN}",
@@ -114,6 +115,20 @@ I_PREFER = Phrase(
     "(?:eu )?(?:não )?(?:prefiro|quero|gosto)",
 )
 
+# Keeping a file.
+
+SAVE = Phrase("save|store|keep", "speichere?", "enregistre[sz]?|garde[sz]?", "guard[ae]", "salv[ae]")
+THE_FILE = Phrase(
+    "(?:this|that|these|those|the|both|my|our)(?: (?:attached|two|three|new|updated))? "
+    "(?:files?|documents?|docs?|pdfs?|csvs?|spreadsheets?|sheets?|attachments?)|the attached|these|them|both",
+    "(?:diese|die) dateien?|(?:diese|die) datei|(?:dieses|das) dokument",
+    "(?:ces?|les?) (?:fichiers?|documents?)",
+    "(?:este|estos|el|los) (?:archivos?|documentos?)",
+    "(?:estes?|esses?|os?) (?:arquivos?|ficheiros?|documentos?)",
+)
+FOLDER = Phrase("folder", "ordner", "dossier", "carpeta", "pasta")
+INTO = Phrase("(?:in|into|to|under)(?: the)?", "im|in den", "dans le", "en la", "na")
+
 # Opting out.
 
 OPT_OUT = Phrase(
@@ -171,11 +186,18 @@ SMALL_TALK = Phrase(
 WHAT_DO_YOU_REMEMBER = Phrase(
     "what (?:all |else )?(?:do|did|have) (?:you|u) (?:remember(?:ed)?|learn(?:ed|t)?|saved?)(?: so far| here)?"
     "|what do you know(?: so far)?|(?:tell|show) me (?:what|everything) you remember|what(?:'s| is) in your memory"
-    "|(?:show|list)(?: me)?(?: all)? (?:your|my) (?:memory|memories|notes)",
+    "|(?:(?:show|list)(?: me)?(?: all)?(?: your| my| the)?|your|my) (?:memory|memories|notes)",
     "woran erinnerst du dich|was hast du dir (?:alles )?gemerkt",
     "de quoi (?:te souviens-tu|tu te souviens)|qu'as-tu retenu|qu'est-ce que tu as retenu",
     "qué recuerdas|de qué te acuerdas",
     "(?:d?o|de) que (?:é que )?(?:você )?(?:se |te )?lembras?",
+)
+WHO_ARE_YOU = Phrase(
+    "(?:who|what) are you|what (?:can|do) you do|how do (?:you work|i use you)",
+    "wer bist du|was kannst du",
+    "qui es-tu|que sais-tu faire",
+    "quién eres|qué puedes hacer",
+    "quem é você|o que você faz",
 )
 THE_PAST = Phrase(
     "(?:last|that|previous) time|earlier|previously|(?:as|like|from) before|the other day|yesterday"

@@ -19,10 +19,13 @@ _SCOPE = (
     f"|(?P<workspace>{phrases.FOR_EVERYONE.pattern}))"
 )
 _NAME = r"(?:\s++[\w'-]++){1,3}?"
+_ANY_SCOPE = f"{phrases.FOR_ME.pattern}|{phrases.FOR_CHANNEL.pattern}|{phrases.FOR_EVERYONE.pattern}"
+# The scope is tried before the lead-ins, one of which would take the "just" of "just for me".
+# Nothing is captured here: inside a possessive repeat, `re` can fail on a group with a SystemError.
 # A closed list, as any other opening may be a task of its own: "draft the mail, and remember they pay late".
 _OPENING = compiled(
-    rf"(?:{_PAUSE}|[*_]|{_DECORATION.pattern}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}|{_SCOPE}"
-    rf"|(?P<polite>{phrases.COULD_YOU.pattern})|{phrases.INTRODUCTION.pattern}{_NAME}[,.:;!]|\w++\s++here[,.:;!])*+"
+    rf"(?:{_PAUSE}|[*_]|/bob\b|{_DECORATION.pattern}|{_ANY_SCOPE}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}"
+    rf"|{phrases.COULD_YOU.pattern}|{phrases.INTRODUCTION.pattern}{_NAME}[,.:;!]|\w++\s++here[,.:;!])*+"
     rf"{phrases.REMEMBER.pattern}[*_]?"
 )
 _ASIDE = rf"(?:{_PAUSE}|{phrases.PLEASE.pattern}|bob(?=\s*+(?:[,.:!]|$)))*+"
@@ -31,6 +34,7 @@ _POINTER = compiled(
     rf"(?=[ \t]*+(?:[\n,.:;!?(—–]|-\s|$|{phrases.PLEASE.pattern}|{phrases.FOR_ME.pattern}"
     rf"|{_SCOPE}\s*+(?:[,.:;!?—–-]|$)))"
 )
+_NAMED_SCOPE = compiled(_SCOPE)
 _LEADING_SCOPE = compiled(rf"{_ASIDE}{_SCOPE}(?!\s++{phrases.TIES_TO_LAST.pattern})")
 _THAT = compiled(rf"{_ASIDE}{phrases.THAT.pattern}(?!')")
 _GAP = compiled(rf"(?:[\s,:;!—–]|(?<!\n)[.)-](?!\w)|{phrases.PLEASE.pattern}(?=\s*+(?:[,.:!?]|$)))*+")
@@ -60,6 +64,10 @@ _SMALL_TALK = compiled(
 )
 _LIST_REQUEST = compiled(phrases.WHAT_DO_YOU_REMEMBER.pattern)
 _POLITENESS = compiled(f"{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
+_COULD_YOU = compiled(phrases.COULD_YOU.pattern)
+_ASKING = compiled(f"{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
+_WHO_ARE_YOU = compiled(phrases.WHO_ARE_YOU.pattern)
+_POLITE_OPENING = compiled(rf"(?:{_PAUSE}|{_POLITENESS.pattern})*+")
 _THE_PAST = compiled(phrases.THE_PAST.pattern)
 _LETTER = re.compile(r"[^\W_]")
 
@@ -79,7 +87,7 @@ def remember_request(text: str) -> RememberRequest | None:
     opening = _OPENING.match(folded)
     if not opening or opts_out(text) or _NOT_A_STATEMENT.match(folded, opening.end()):
         return None
-    scope, position = _scope_of(opening), opening.end()
+    scope, position = _scope_of(*_NAMED_SCOPE.finditer(opening[0])), opening.end()
     pointer = _POINTER.match(folded, position)
     position = pointer.end() if pointer else position
     if leading := _LEADING_SCOPE.match(folded, position):
@@ -89,16 +97,16 @@ def remember_request(text: str) -> RememberRequest | None:
     gap = _GAP.match(folded, position)
     statement, rest = _split_off_question(text[gap.end() if gap else position :])
     if rest and not statement:
-        if not (opening["polite"] and (that or pointer or leading)):
+        if not (_COULD_YOU.search(opening[0]) and (that or pointer or leading)):
             return None
         statement, rest = (part.strip() for part in rest.split("?", 1))
     statement, closing_scope = _without_closing(statement)
     return RememberRequest(statement, scope or closing_scope, bool(_PREFERENCE.match(fold(statement))), rest)
 
 
-def _scope_of(match: re.Match[str]) -> ScopeName | None:
+def _scope_of(*matches: re.Match[str]) -> ScopeName | None:
     narrowest_first: tuple[ScopeName, ...] = ("private", "channel", "workspace")
-    return next((name for name in narrowest_first if match[name]), None)
+    return next((name for name in narrowest_first if any(match[name] for match in matches)), None)
 
 
 def _split_off_question(text: str) -> tuple[str, str]:
@@ -150,6 +158,17 @@ def is_small_talk(text: str) -> bool:
 
 def asks_what_bob_remembers(text: str) -> bool:
     return bool(_LIST_REQUEST.search(fold(text))) and _holds_only(text, _LIST_REQUEST, _POLITENESS)
+
+
+def asks_who_bob_is(text: str) -> bool:
+    return bool(_WHO_ARE_YOU.search(fold(text))) and _holds_only(text, _WHO_ARE_YOU, _SMALL_TALK)
+
+
+def as_order(text: str) -> str:
+    """ "Hey, could you forget Acme, please?" is "forget Acme". "Actually, forget the intro" stays as it is."""
+    opening = _POLITE_OPENING.match(fold(text))
+    start = opening.end() if opening else 0
+    return _without_courtesy(text[start:].rstrip("? ") if _ASKING.search(fold(text[:start])) else text)
 
 
 def refers_to_past(text: str) -> bool:

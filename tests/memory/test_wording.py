@@ -33,6 +33,13 @@ from bob.memory.wording import RememberRequest
         ("remember that my locker is 12 just for me please", "my locker is 12", "private"),
         ("remember that, just for me, my locker is 12", "my locker is 12", "private"),
         ("remember that just for me my locker is 12", "my locker is 12", "private"),
+        ("just for me: remember my locker is 12", "my locker is 12", "private"),
+        ("Hey, just for me, please remember that my locker is 12", "my locker is 12", "private"),
+        ("Hey, for this channel, please remember the budget is 40k", "the budget is 40k", "channel"),
+        ("/bob remember we bill net 45", "we bill net 45", None),
+        ("Don’t forget that the demo is on Thursday", "the demo is on Thursday", None),
+        ("save this: the VPN host is gate", "the VPN host is gate", None),
+        ("rember that lunch is at noon", "lunch is at noon", None),
         ("remember that lunch is free for everyone", "lunch is free for everyone", None),
         ("remember that for everyone in sales the quota is 9", "for everyone in sales the quota is 9", None),
         ("remember that the corner desk is just for me", "the corner desk is just for me", None),
@@ -68,6 +75,8 @@ def test_a_request_to_remember_keeps_the_persons_words(message, text, scope):
         "remember that Raj is leaving, but off the record",
         "draft a mail to Acme, and remember they pay late",
         "Remembering names is hard",
+        "don't forget the attachment",
+        "save this as a skill",
         "recuerda llamar a Acme",
         "souviens-toi de fermer la porte",
         "",
@@ -75,6 +84,11 @@ def test_a_request_to_remember_keeps_the_persons_words(message, text, scope):
 )
 def test_other_uses_of_the_word_ask_for_nothing(message):
     assert wording.remember_request(message) is None
+
+
+def test_asking_who_bob_is_is_told_from_other_questions():
+    assert all(map(wording.asks_who_bob_is, ["Who are you?", "hi Bob, what can you do?", "Was kannst du?"]))
+    assert not any(map(wording.asks_who_bob_is, ["what can you do about Acme?", "who are you meeting?", "hi"]))
 
 
 def test_a_question_after_the_statement_is_not_saved_with_it():

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 
 from bob.memory import wording
 from bob.slack.features import guide
@@ -11,29 +12,48 @@ from bob.text import shortened
 for _feature in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_feature.name}")
 
+_OTHER_WORDINGS = {
+    r"help me|commands": "help",
+    r"notes|memories|list": "memory",
+    r"(?:export|download) (?:all )?my data": "export me",
+    r"(?:erase|delete|forget) (?:all )?my data|forget (?:me|everything|(?:everything |all )?about me)": "erase me",
+    r"(?:go )?incognito(?: mode)?": "mode incognito",
+    r"(?:delete|remove) (?:the|that|my|your) (?:notes?|memory) (?:about|on) (.+)": r"forget \1",
+}
+# "Please review" and "can you help?" are about the thread.
+_ASKED_FOR_POLITELY = ("forget", "erase", "export", "mode")
+
 
 @action("command")
 async def run_command(visit: Visit, text: str) -> Outcome:
-    name, rest = _split(text)
-    if name in COMMANDS:
-        return await COMMANDS[name].handler(visit, rest)
-    if wording.asks_what_bob_remembers(text):
-        return await COMMANDS["memory"].handler(visit, "")
+    name, rest = _split(_in_own_words(text))
+    name = name.rstrip(":,.!?")
+    if found := COMMANDS.get(name) or COMMANDS.get(f"{name}s"):
+        return await found.handler(visit, rest)
     unknown = f"I have no command “{shortened(name, 40)}”. To ask me something, mention me or send me a DM."
     return guide.help_screen(unknown if name else "")
 
 
 def command_in(message: str) -> str | None:
     """The command that a mention or DM stands for, as Slack delivers no slash commands inside threads."""
-    if wording.asks_what_bob_remembers(message):
-        return "memory"
     name, rest = _split(message)
     if name == "/bob":
-        name, rest = _split(rest)
         # "remember" is read as in any message, which keeps the message as the note's source.
-        return f"{name} {rest}" if name != "remember" else None
+        return None if wording.remember_request(message) else rest or "help"
+    name, rest = _split(_in_own_words(wording.as_order(message)))
+    if name not in _ASKED_FOR_POLITELY:
+        name, rest = _split(_in_own_words(message))
     name, rest = name.rstrip(".!?") if not rest else name, rest.rstrip(".!")
     return f"{name} {rest}" if name in COMMANDS and COMMANDS[name].in_message.fullmatch(rest) else None
+
+
+def _in_own_words(text: str) -> str:
+    if wording.asks_what_bob_remembers(text):
+        return "memory"
+    for other, own in _OTHER_WORDINGS.items():
+        if found := re.fullmatch(other, text.strip(" .!"), re.IGNORECASE):
+            return found.expand(own)
+    return text
 
 
 def _split(text: str) -> tuple[str, str]:
