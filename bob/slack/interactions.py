@@ -167,7 +167,7 @@ def _origin_of(body: Json, clicked: Json) -> Origin:
     return Origin(
         "ephemeral" if container.get("is_ephemeral") else "message",
         container["channel_id"],
-        raw.get("thread_ts", ""),
+        raw.get("thread_ts") or container.get("thread_ts", ""),
         body.get("response_url", ""),
         again=again,
         mark=raw["blocks"][-1].get("block_id", "") if raw.get("blocks") else "",

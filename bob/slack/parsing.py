@@ -13,7 +13,10 @@ Json = dict[str, Any]
 
 SPOKEN = (None, "thread_broadcast", "file_share", "me_message", "bot_message")
 
+_SCHEMES = ("http://", "https://", "mailto:", "tel:")
 _TOKEN = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
+_GROUP = re.compile(r"<!subteam\^(\w+)\|([^<>]+)>")
+_GROUP_ID = re.compile(r"@(S[A-Z0-9]+)")
 _ENTITY = re.compile("&(?:amp|lt|gt);")
 _BORROWED = re.compile(r"```.*?(?:```|\Z)|^>>>.*|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _OPENING_MENTION = re.compile(r"(?:(?:hi|hey|hello|cc|fyi)\W+)?@[UW][A-Z0-9]+", re.IGNORECASE)
@@ -34,10 +37,14 @@ def message(raw: Json, channel_id: str, bob: Identity) -> Message | None:
     """None for what nobody said, such as a join notice or the stub of a deleted message."""
     if raw.get("subtype") not in SPOKEN:
         return None
-    author_id = raw.get("user", "")
+    # A message under a teammate's name may name only the bot, and no user.
+    author_id = raw.get("user") or (bob.user_id if raw.get("bot_id") == bob.bot_id else "")
     from_bob = author_id == bob.user_id
     content = [block for block in raw.get("blocks") or () if not (from_bob and blocks.is_footer(block))]
     pieces = list(_pieces(content)) or _pieces_of(plain_text(raw.get("text", "")))
+    # Only the plain text has a user group's handle.
+    handles = dict(_GROUP.findall(raw.get("text", "")))
+    pieces = [(_GROUP_ID.sub(lambda group: handles.get(group[1], group[0]), text), own) for text, own in pieces]
     whole = "\n".join(text for text, _ in pieces)
     typed = "\n".join(text for text, is_own in pieces if is_own)
     mentions = tuple(dict.fromkeys(re.findall(r"@([UW][A-Z0-9]{2,})", whole)))
@@ -129,7 +136,10 @@ def _token(token: re.Match[str]) -> str:
 
 
 def _link(url: str, label: str | None) -> str:
-    return url if not label else label if label in url else f"{label} ({url})"
+    """Slack labels a typed address with what was typed. Any other label would lose the address."""
+    if not label or (label.endswith("…") and label[:-1] in url):
+        return url
+    return label if url in (label, *(scheme + label for scheme in _SCHEMES)) else f"{label} ({url})"
 
 
 def _pieces_of(text: str) -> list[tuple[str, bool]]:
@@ -150,7 +160,11 @@ def _pieces(nodes: list[Json]) -> Iterator[tuple[str, bool]]:
                 yield from _pieces_of(_inline(node))
             case "rich_text_list":
                 is_own = not node.get("border")
-                yield from ((f"- {_inline(entry)}", is_own) for entry in node["elements"])
+                for number, entry in enumerate(node["elements"], node.get("offset", 0) + 1):
+                    bullet = f"{number}." if node.get("style") == "ordered" else "-"
+                    yield f"{bullet} {_inline(entry)}", is_own
+            case "table":
+                yield from ((" | ".join(map(_cell, row)), False) for row in node.get("rows", ()))
             case "rich_text_quote":
                 yield "> " + _inline(node).replace("\n", "\n> "), False
             case "rich_text_preformatted":
@@ -160,6 +174,10 @@ def _pieces(nodes: list[Json]) -> Iterator[tuple[str, bool]]:
             case "section" | "header" if "text" in node:
                 text = node["text"]
                 yield text["text"] if text["type"] == "plain_text" else plain_text(text["text"]), False
+
+
+def _cell(cell: Json | None) -> str:
+    return " ".join(text for text, _ in _pieces([cell])) or str(cell.get("text", "")) if cell else ""
 
 
 def _inline(node: Json) -> str:
@@ -174,12 +192,16 @@ def _element(element: Json) -> str:
             return f"#{element['channel_id']}"
         case "broadcast":
             return f"@{element['range']}"
+        case "usergroup":
+            return f"@{element['usergroup_id']}"
+        case "color":
+            return str(element["value"])
         case "link":
             return _link(element["url"], element.get("text"))
         case "emoji":
             return f":{element['name']}:"
         case _:
-            text = str(element.get("text") or element.get("fallback", ""))
+            text = str(element.get("text") or element.get("fallback") or element.get("url") or "")
             return f"`{text}`" if (element.get("style") or {}).get("code") else text
 
 
