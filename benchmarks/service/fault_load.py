@@ -119,6 +119,8 @@ class Load:
             if any("nothing changed" in one.text for one in thread):
                 return MISINFORMED
             return "approved and done" if posts else "answered"
+        if any("Nobody approved this" in card.visible_text for card in cards):
+            return "approval expired"
         if any("nothing changed" in one.text for one in thread) and not cards:
             return "told that it was not saved"
         return "FAULT: unanswered" if asked.message.ts in owed or thread else "never acknowledged"

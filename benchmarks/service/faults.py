@@ -40,6 +40,8 @@ BOBS = {"sqlite": 1, "postgres": 3}
 # The clock skips ahead at each kill, so that timers fire and the caps' day goes by.
 SPAN = timedelta(hours=30)
 KILLS_BETWEEN_MISHAPS = 5
+# From each kill or mishap on. Without an end, a slower machine would get more work.
+LOADED_SECONDS = 1.5
 SHARE_KILLED_WHILE_STARTING = 0.15
 LIMITED = ("chat.postMessage", "chat.startStream", "chat.stopStream", "conversations.replies", "conversations.history")
 PATIENCE_SECONDS = 60
@@ -64,7 +66,7 @@ class Storm:
         self._load = Load(rig, random.Random(seed + 1))
         self._config = Config(data_dir=folder, database_url=server and SecretStr(server.url))
         self._bobs, self._everyone, self._lost = [], [], set()
-        self._counts = Counter()
+        self._counts, self._acts_left = Counter(), 0
 
     async def run(self, kills, rate):
         async with open_database(self._config) as db, db.write() as session:
@@ -72,9 +74,9 @@ class Storm:
         self._bobs = [await self._fork() for _ in range(BOBS["postgres" if self._server else "sqlite"])]
         await self._all_started()
         async with asyncio.TaskGroup() as group:
-            acting = group.create_task(_every(1 / rate, self._load.act))
+            acting = group.create_task(_every(1 / rate, self._act))
             approving = group.create_task(_every(0.5, self._load.approve))
-            await self._kill_and_break(kills)
+            await self._kill_and_break(kills, rate)
             acting.cancel()
             await self._calm_down()
             approving.cancel()
@@ -83,7 +85,12 @@ class Storm:
                 await bob.kill()
         return await self._report()
 
-    async def _kill_and_break(self, kills):
+    async def _act(self):
+        if self._acts_left > 0:
+            self._acts_left -= 1
+            await self._load.act()
+
+    async def _kill_and_break(self, kills, rate):
         mishaps = [self._drop_sockets, self._rate_limit, self._lose_answers, self._hang_model]
         mishaps.append(self._crash_database if self._server else self._fill_disk)
         self._chance.shuffle(mishaps)
@@ -94,7 +101,9 @@ class Storm:
                     mishap = next(upcoming)
                     self._counts[f"mishap: {mishap.__name__.strip('_').replace('_', ' ')}"] += 1
                     await self._all_started()
+                    self._acts_left = rate * LOADED_SECONDS
                     await mishap(group)
+                self._acts_left = rate * LOADED_SECONDS
                 await self._load.leave_a_question()
                 await self._kill(SPAN / kills)
 
