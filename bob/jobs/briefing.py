@@ -71,9 +71,10 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         recent = (await transcript.readable(session, audience, request.conversation, in_slack)).messages
         is_over_budget = await usage.is_budget_spent(session, chosen)
         advice = await working_notes.current(session) if services.model.configured else []
-    query = query_for(request, recent, chosen)
     uses_memory = request.person.mode in ("full", "read-only")
     has_model = services.model.configured and not is_over_budget
+    # Without a model Bob's replies are quoted notes, which would only find themselves again.
+    query = query_for(request, [one for one in recent if has_model or not one.from_bob], chosen)
     guidance, recalled = await _from_memory(services, request, audience, query, recent, has_model=has_model)
     given = [*recalled.items, *guidance.given]
 

@@ -12,19 +12,23 @@ from bob.jobs.run import Run
 from bob.jobs.tools import calling
 from bob.jobs.tools.unit import Effect, offered
 from bob.llm.turns import OnText
-from bob.memory import captions
+from bob.memory import captions, wording
 from bob.ports import Post
 from bob.text import shortened
 from bob.workspace import usage
 
 log = logging.getLogger(__name__)
 
-QUOTED_NOTES = 5
+QUOTED_NOTES = 3
 QUOTE_LENGTH = 1500
 MOST_TURNS = 10
 MOST_CALLS = 30
 JOB_SECONDS: float = 300
 
+_WHAT_WORKS = (
+    "so I can't chat, but I can keep notes and find them again. "
+    "Say “remember that …”, ask me about it later, or say “help” for more."
+)
 _OVER_BUDGET = "This month's token budget is used up (an admin can raise it in /bob settings)"
 
 
@@ -85,11 +89,20 @@ def _cut_short(run: Run, why: str, summary: str) -> Reply:
     return Reply(Post(" ".join([*run.done, why])), run.used, summary, has_failed=True, skills=run.skills)
 
 
+def _is_only_a_question(item: Item) -> bool:
+    return item.kind == "message" and item.text.endswith("?") and ". " not in item.text
+
+
 def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:
+    said = briefing.request.message.text
+    if wording.is_small_talk(said) or wording.asks_who_bob_is(said):
+        return Reply(Post(f"I'm here. {why}, {_WHAT_WORKS}"), [], summary)
     recalled, timezone = briefing.recalled, briefing.request.person.timezone
-    best = recalled.hits[:QUOTED_NOTES]
+    # An earlier question matches this one best of all, and answers nothing.
+    found = [hit for hit in recalled.hits if not _is_only_a_question(hit.item)]
+    best = found[:QUOTED_NOTES]
     rivals = {rival.id for hit in best for rival in recalled.rivals.get(hit.item.id, ())}
-    hits = [*best, *(hit for hit in recalled.hits[QUOTED_NOTES:] if hit.item.id in rivals)][: 2 * QUOTED_NOTES]
+    hits = [*best, *(hit for hit in found[QUOTED_NOTES:] if hit.item.id in rivals)][: 2 * QUOTED_NOTES]
     shown = {hit.item.id: hit.item for hit in hits}
     disputed = {id_ for id_, others in recalled.rivals.items() for id_ in (id_, *(rival.id for rival in others))}
     quotes = []
@@ -98,7 +111,7 @@ def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:
         caption = captions.caption(hit.item, timezone, is_disputed=hit.item.id in disputed)
         quotes.append((shortened(hit.text, QUOTE_LENGTH), source + caption))
     if quotes:
-        text = f"{why}, so here is what matches best in my memory:"
+        text = f"{why}, so here is what matches best in my memory. It may not be the answer:"
     elif briefing.job.mode in ("off", "incognito"):
         text = f"{why}, and your mode keeps my memory off. Switch it on with /bob mode full."
     else:

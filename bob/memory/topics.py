@@ -18,7 +18,9 @@ _UNSPACED = "\u0e00-\u0e7f\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LEAD_IN = re.compile(r"(?:(?:everything|anything|all|what)(?: you know| i said| i told you)? )?(?:about|regarding) ")
-_FILLER = re.compile("a|an|the|that|this|of|to|in|on|at|for|and|is|are|was|am|i|my|our|we|s|der|die|das|le|la|el|de")
+_FILLER = re.compile(
+    "a|an|the|that|this|of|to|in|on|at|for|and|is|are|was|am|i|my|our|we|s|thing|stuff|der|die|das|le|la|el|de"
+)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from bob.operations import outages
 from bob.ports import Place, time_of, ts_of
 from bob.services import Services
 from bob.slack import parsing
-from bob.slack.client import Method, SlackClient
+from bob.slack.client import Method, SlackClient, between
 from bob.slack.events import Events
 from bob.slack.parsing import Json
 
@@ -102,7 +102,7 @@ class Turn:
         method, span = (
             (web.conversations_replies, {"ts": place.thread})
             if place.thread
-            else (web.conversations_history, {"oldest": oldest})
+            else (web.conversations_history, between(oldest))
         )
         try:
             found, is_whole = await self._pages(method, "messages", MOST_PAGES, channel=place.channel_id, **span)
@@ -127,7 +127,7 @@ class Turn:
     def _answered(self, place: Place, messages: Collection[Json]) -> set[str]:
         """The database does not know of answers from after its backup, or of being unable to save."""
         bob = self._client.bob
-        own = (parsing.message(raw, place.channel_id, bob) for raw in messages if raw.get("user") == bob.user_id)
+        own = (parsing.message(raw, place.channel_id, bob) for raw in messages)
         return {part for message in own if message and message.mark for part in message.mark.key.split(":")}
 
     def _is_owed(self, raw: Json, answered: set[str]) -> bool:

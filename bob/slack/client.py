@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import aiohttp
@@ -13,9 +13,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception
 
+from bob import clock
 from bob.errors import SlackError
 from bob.memory.extraction import formats
-from bob.ports import Attachment, ChannelInfo, Footer, Mark, Message, Place, Post, Profile, Speaker
+from bob.ports import Attachment, ChannelInfo, Footer, Mark, Message, Place, Post, Profile, Speaker, ts_of
 from bob.slack import blocks, downloads, parsing
 from bob.slack.parsing import Identity, Json
 
@@ -101,15 +102,8 @@ class SlackClient:
         return bool(is_scheduled or dnd.get("snooze_enabled"))
 
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
-        parsed = (
-            # A message under a teammate's name may name only the bot, and no user.
-            parsing.message(
-                ({"user": self.bot_user_id} if raw.get("bot_id") == self.bob.bot_id else {}) | raw,
-                place.channel_id,
-                self.bob,
-            )
-            for raw in await self._read(place, since, until, limit)
-        )
+        found = await self._read(place, since, until, limit)
+        parsed = (parsing.message(raw, place.channel_id, self.bob) for raw in found)
         return [message for message in parsed if message]
 
     async def post(self, place: Place, post: Post, mark: Mark) -> str:
@@ -201,7 +195,7 @@ class SlackClient:
         return f"{self.bob.url.rstrip('/')}/archives/{place.channel_id}/p{ts.replace('.', '')}{in_thread}"
 
     async def _read(self, place: Place, since: str, until: str, limit: int) -> list[Json]:
-        span: Json = {"channel": place.channel_id, "oldest": since or None, "latest": until or None, "inclusive": True}
+        span: Json = {"channel": place.channel_id, "inclusive": True, **between(since, until)}
         found = []
         if place.thread:
             found = [
@@ -276,6 +270,11 @@ class SlackStream:
     @property
     def _message(self) -> Json:
         return {"channel": self._place.channel_id, "ts": self.ts}
+
+
+def between(since: str, until: str = "") -> Json:
+    """Given only `oldest`, Slack starts from the oldest message, and a limit would cut off the newest."""
+    return {"oldest": since or None, "latest": until or ts_of(clock.now() + timedelta(days=1))}
 
 
 def _where(place: Place) -> Json:

@@ -145,7 +145,7 @@ async def test_a_slow_answer_shows_that_bob_is_working_and_streams(office):
     await office.settle()
     [reply] = office.replies(office.general)
     assert (asked.reactions, reply.streaming, reply.text) == ([], False, "The first half and the second.")
-    assert reply.buttons == ["Receipt"]
+    assert reply.buttons == ["Receipt", "👍", "👎"]
 
 
 async def test_markup_in_a_note_stays_readable_and_pings_nobody(office):
@@ -175,7 +175,7 @@ async def test_a_long_answer_arrives_whole_with_its_code_fence_closed_in_each_pa
     assert [part.count("```") for part in parts] == [2, 2]
     assert [line for part in parts for line in part.splitlines() if line.startswith("print")] == code
     assert parts[-1].endswith("That is all.")
-    assert [reply.buttons for reply in office.replies(office.general)] == [[], ["Receipt"]]
+    assert [reply.buttons for reply in office.replies(office.general)] == [[], ["Receipt", "👍", "👎"]]
 
 
 @pytest.mark.parametrize(
@@ -272,6 +272,42 @@ async def test_both_model_apis_answer(office, api):
 
     assert (await office.dm(office.ana, "hi there")).text == "Hello."
     assert office.model.requests[-1].api == api
+
+
+async def test_a_long_dm_is_read_from_its_newest_messages(office):
+    for number in range(30):
+        await office.slack.say(office.ana, office.slack.dm(office.ana), f"line {number}.", silently=True)
+    await office.dm(office.ana, "sum that up")
+
+    assert "line 29." in office.last_prompt
+    assert "line 0." not in office.last_prompt
+
+
+async def test_without_a_model_a_greeting_gets_what_bob_can_do_and_no_notes(office):
+    await office.restart(openai_base_url=None)
+    await office.dm(office.ana, "remember that standup is every morning")
+    for greeting in ("Good morning Bob!", "who are you?"):
+        reply = await office.dm(office.ana, greeting)
+        assert "I can keep notes" in reply.visible_text
+        assert "standup" not in reply.visible_text
+
+
+async def test_without_a_model_an_earlier_question_is_not_quoted_as_an_answer(office):
+    await office.restart(openai_base_url=None)
+    await office.ask(office.ana, office.general, "remember that the offsite is in Lisbon")
+    await office.ask(office.raj, office.general, "where is the offsite?")
+    reply = await office.ask(office.raj, office.general, "what do you remember about the offsite?")
+
+    assert "Lisbon" in reply.visible_text
+    assert "where is the offsite?" not in reply.visible_text
+
+
+async def test_a_bare_forget_that_says_how_and_that_nothing_went(office):
+    await office.dm(office.ana, "remember that my locker is 12")
+    await office.dm(office.ana, "Forget that.")
+
+    assert "Nothing is deleted yet" in office.whisper(office.ana).visible_text
+    assert await office.note_texts() == ["my locker is 12"]
 
 
 async def test_without_a_model_a_question_gets_the_best_notes_labelled_as_such(office):

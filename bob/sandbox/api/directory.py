@@ -78,6 +78,10 @@ def open_conversation(workspace: Workspace, arguments: Json) -> Json:
 def history(workspace: Workspace, arguments: Json) -> Json:
     channel = read.channel(workspace, arguments["channel"], access="history")
     top = [one for one in workspace.messages(channel) if not one.is_reply or "root" in one.data]
+    if arguments.get("oldest") and not arguments.get("latest"):
+        # Slack then pages forward in time, though each page is still newest first.
+        page = _message_page(workspace, _between(top, arguments), arguments)
+        return page | {"messages": page["messages"][::-1]}
     return _message_page(workspace, _between(top, arguments)[::-1], arguments)
 
 

@@ -16,11 +16,17 @@ PAGE_SIZE = 10
 ROW_LENGTH = 500
 
 # "Forget it", and a sentence that goes on after "forget that,", are not commands.
-_A_TOPIC = r"(?!(about )?(it|that|this)( then| for now)?$)[^?,\n]{0,200}"
+_A_TOPIC = r"that|this|(?!(about )?(it|that|this)( then| for now)?$)[^?,\n]{0,200}"
+_WHICH = (
+    "Nothing is deleted yet. Click Undo under a note that I just saved, name it (“forget the Acme discount”), "
+    "or say “don't remember this” for the whole conversation."
+)
 
 
 @command("forget TOPIC", "Delete all I have on a topic, after a preview", in_message=_A_TOPIC, button="Forget a topic")
 async def forget(visit: Visit, topic: str) -> Screen | Form:
+    if topic.lower() in ("that", "this"):
+        return Screen.of(_WHICH)
     if not topic:
         hint = "You'll see what will go before anything does."
         field = blocks.field("topic", "What shall I forget?", blocks.text_box(length=LONGEST_TOPIC), hint=hint)

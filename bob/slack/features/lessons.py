@@ -12,7 +12,7 @@ from bob.slack.visit import Form, Screen, Visit, action, command, submission
 WRONG_LENGTH = 2000
 
 
-@command("lessons", "What went wrong before, and what I do instead")
+@command("lessons", "What went wrong before, and what I do instead", button="Lessons")
 @action("lessons")
 async def show(visit: Visit, _: str) -> Screen:
     listed = await memory.page(visit, "1 kind:lesson")
