@@ -40,6 +40,7 @@ oauth_config:
       - chat:write.customize
       - commands
       - dnd:read
+      - files:read
       - files:write
       - groups:history
       - groups:read

@@ -31,6 +31,7 @@ def search(
     from bob.config import load_config
     from bob.db.engine import Database
     from bob.errors import InvalidInput
+    from bob.operations import retention
     from bob.recall.search import Query, Search
     from bob.workspace import scopes
     from bob.workspace.audience import Audience
@@ -49,6 +50,7 @@ def search(
     with asyncio.Runner() as runner:
         try:
             runner.run(db.open())
+            runner.run(retention.sweep(db))
             runner.run(searcher.settle(audience))
             for line in (line.decode(errors="replace") for line in sys.stdin.buffer) if query == "-" else [query]:
                 text = line.rstrip("\r\n")

@@ -19,6 +19,8 @@ SUGGESTIONS = [
     "In #acme-project, where a guest reads along, ask as Raj: `@Bob what are our payment terms?`",
     "Tell him something in passing, such as `@Bob Mei owns the brand guidelines`, then move the clock on 3 minutes.",
     "Meet Penny, who keeps the books and has notes of her own: `@Bob ask Penny what is our day rate?`",
+    "As Ana, turn on offers of help in `/bob settings`. Move the clock on to a weekday morning, and open her DM.",
+    "Open the website where the memory is browsed and audited: `/bob console`",
 ]
 
 _PEOPLE = [
@@ -37,6 +39,7 @@ _CHANNELS = [
 _CHATTER = [
     ("general", "Mei", "Morning! The new studio plants have arrived 🌿"),
     ("general", "Raj", "Lovely. Bob joined us today, by the way. Mention him or send him a DM."),
+    ("general", "Ana", "Does anyone know when the design reviews are?"),
     ("acme-project", "Gus", "First illustrations are in the shared folder, feedback welcome."),
     ("leadership", "Ana", "Let's go over the hiring plan on Thursday."),
     ("partner-globex", "Eve", "Hi from Globex! Looking forward to the workshop."),

@@ -43,7 +43,7 @@ class Remote:
 
     async def propose(self, proposal: Proposal) -> str:
         """A private note unless it says otherwise. Returns what to tell the person."""
-        return await self._send("POST", "proposals", str, json=proposal.model_dump())
+        return await self.send("POST", "proposals", str, json=proposal.model_dump())
 
     async def items(self, kinds: Sequence[str], after: int) -> list[Exported]:
         return await self.get("items", list[Exported], scope=self._scopes, kind=[*kinds], after=after)
@@ -56,9 +56,9 @@ class Remote:
 
     async def get(self, path: str, shape: type[T], **query: Any) -> T:
         """Reads `/api/PATH`."""
-        return await self._send("GET", path, shape, params=query)
+        return await self.send("GET", path, shape, params=query)
 
-    async def _send(self, method: str, path: str, shape: type[T], **options: Any) -> T:
+    async def send(self, method: str, path: str, shape: type[T], **options: Any) -> T:
         where = str(self._http.base_url).rstrip("/")
         try:
             response = await self._http.request(method, f"/api/{path}", **options)

@@ -2,13 +2,12 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Session
-from bob.db.tables.curating import PlanLine
-from bob.db.tables.memory import Change, Item, Source, Version
+from bob.db.tables.memory import Change, Item, Version
 from bob.workspace.audience import Actor
 
 SITTING = timedelta(minutes=30)
@@ -17,16 +16,11 @@ SITTING = timedelta(minutes=30)
 async def drop_last_save(session: Session, actor: Actor, item: Item) -> None:
     """Call it just before an edit, which then takes the place of this person's previous one.
 
-    The item's version still goes up, so that every other open editor notices. History is cut by number, so the
-    earlier versions move up with it, and so does what points at them.
+    The item's version still goes up, so that every other open editor notices.
     """
     last = (await session.exec(select(Version).filter_by(item_id=item.id, number=item.version))).first()
     if last is None or (last.author_id, last.reason) != (actor.person_id, "edited") or clock.now() - last.at > SITTING:
         return
     await session.exec(delete(Version).filter_by(id=last.id))
-    await session.exec(update(Version).filter_by(item_id=item.id).values(number=col(Version.number) + 1))
-    await session.exec(update(Source).filter_by(item_id=item.id).values(version=col(Source.version) + 1))
-    previewed = update(PlanLine).filter_by(target="version", target_id=item.id)
-    await session.exec(previewed.values(version=col(PlanLine.version) + 1))
     edits = select(Change.id).filter_by(item_id=item.id, outcome="edited").order_by(col(Change.id).desc())
     await session.exec(delete(Change).filter_by(id=(await session.exec(edits.limit(1))).first()))

@@ -26,6 +26,8 @@ async def edit(
     session: Session, actor: Actor, item: Item, text: str, *, version: int, reason: Outcome = "edited"
 ) -> None:
     """A person changes the text that they saw as `version`. The stored copies of the old wording go."""
+    if item.kind == "file":
+        raise Refused("A file can't be edited here. Save it again to change it.")
     _check(actor, item)
     if drafts.checked_text(item.kind, text, item.origin) == item.text:
         return
@@ -64,8 +66,8 @@ async def replace_text(
     if item.kind == "message":
         return
     session.add(Version(**journal.version_row(item, actor, reason, said)))
-    too_old = col(Version.number) <= item.version - VERSIONS_KEPT
-    await session.exec(delete(Version).where(col(Version.item_id) == item.id, too_old))
+    newest_first = select(Version.id).where(Version.item_id == item.id).order_by(col(Version.number).desc())
+    await session.exec(delete(Version).where(col(Version.id).in_(newest_first.offset(VERSIONS_KEPT))))
     if said:
         await session.exec(
             upsert(session, Source).values(journal.source_row(item, actor, said)).on_conflict_do_nothing()

@@ -2,12 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Executable, bindparam, case, select, update
 from sqlmodel import col
-from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Kind, Passage, Scope
@@ -99,15 +97,7 @@ async def texts(session: Session, passage_ids: Sequence[int], model: str) -> dic
 
 async def visible_items(session: Session, audience: Audience, ids: Sequence[int]) -> dict[int, Item]:
     """Those of the ids that are active and pass the read gate."""
-    items = await session.exec(_through_gate(audience), params={"wanted": ids}) if ids else ()
-    return {item.id: item for item in items}
-
-
-@lru_cache(256)
-def _through_gate(audience: Audience) -> SelectOfScalar[Item]:
-    # Building this takes longer than running it. The CASE keeps SQLite from scanning a whole scope for ten ids.
-    passes = case((reading.visible(audience) & (col(Item.status) == "active"), True), else_=False)
-    return SelectOfScalar[Item](Item).where(col(Item.id).in_(_WANTED), passes)
+    return {item.id: item for item in await reading.read(session, audience, ids)}
 
 
 async def store_vectors(session: Session, vectors: Mapping[int, bytes], model: str) -> None:

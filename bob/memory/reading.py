@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, exists, false, func, or_
+from sqlalchemy import ColumnElement, and_, bindparam, case, exists, false, func, or_
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -18,16 +19,28 @@ ACTIVE: tuple[Status, ...] = ("active",)
 PROPOSED: tuple[Status, ...] = ("proposed",)
 ANY_STATUS: tuple[Status, ...] = ("active", "proposed", "retired")
 
+CACHED_AUDIENCES = 256
+"""Building a gated query takes longer than running it, so those that every job needs are kept."""
+
 _ingredient = aliased(Item)
 _rival = aliased(Item)
 _use = aliased(Use)
 
 
+@lru_cache(CACHED_AUDIENCES)
 def visible(audience: Audience) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
-    is_hidden = ~_granted(audience.through(None), _ingredient)
-    hidden_ingredient = exists().where(col(_use.derived_id) == Item.id, col(_use.item_id) == _ingredient.id, is_hidden)
+    # As a join, PostgreSQL would read every item to find the ingredients.
+    is_granted = select(_granted(audience.through(None), _ingredient)).where(col(_ingredient.id) == _use.item_id)
+    hidden_ingredient = exists().where(col(_use.derived_id) == Item.id, ~is_granted.scalar_subquery())
     return and_(_granted(audience, Item), ~hidden_ingredient)
+
+
+@lru_cache(CACHED_AUDIENCES)
+def _by_id(audience: Audience) -> SelectOfScalar[Item]:
+    # The CASE keeps SQLite from scanning a whole scope for ten ids.
+    passes = case((visible(audience), True), else_=False)
+    return select(Item).where(col(Item.id).in_(bindparam("ids", expanding=True)), passes)
 
 
 def items(audience: Audience, *, kind: Kind = "note", status: Status = "active") -> SelectOfScalar[Item]:
@@ -41,7 +54,7 @@ async def read(
     """Those of the ids that the audience may see, in the order given."""
     if not ids:
         return []
-    rows = await session.exec(select(Item).where(col(Item.id).in_(ids), visible(audience)))
+    rows = await session.exec(_by_id(audience), params={"ids": ids})
     found = {item.id: item for item in rows if item.status in statuses}
     return [found[id_] for id_ in ids if id_ in found]
 

@@ -17,6 +17,7 @@ MASK = "[hidden]"
 
 _FAMILIES = (
     ("a Slack token", r"xox[abceoprs](?:\.xox[bp])?-(?=[\w-]{0,30}\d)[\w-]{10,}|xapp-\d-[\w-]{10,}"),
+    ("a Bob token", r"bob_secret_[a-f\d]{40,}"),
     ("a Slack webhook", r"hooks\.slack(?:-gov)?\.com/(?:services|workflows|triggers|commands|actions)/[\w/]{20,}"),
     ("a Discord webhook", r"discord(?:app)?\.com/api/webhooks/\d{5,25}/[\w-]{20,}"),
     ("a Discord token", r"[MNO][A-Za-z\d]{23,27}\.[\w-]{6}\.[\w-]{27,}"),

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from bob import clock
 from bob.db import queue
 from bob.db.engine import Session, upsert
 from bob.db.tables.teammates import Handover
@@ -9,6 +10,7 @@ from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Person
 from bob.jobs.request import Request
 from bob.learning import eligibility, timer
+from bob.lookaround import rounds
 from bob.memory import chats, opting_out, tombstones, wording
 from bob.memory.drafts import Said
 from bob.ports import Message, Place, ts_of
@@ -17,6 +19,8 @@ from bob.services import Services
 from bob.workspace import conversations, settings, teammates
 
 MESSAGE = "message"
+MOST_A_MINUTE = 60
+"""How many messages from one person start jobs."""
 LATE_OPT_OUT = timedelta(hours=1)
 
 
@@ -27,6 +31,8 @@ def place_of(message: Message, *, is_dm: bool) -> Place:
 
 async def receive(services: Services, message: Message, *, is_dm: bool, mentions_bob: bool) -> None:
     is_addressed = not message.from_bot and (is_dm or mentions_bob or await _calls_a_teammate(services, message))
+    if not (is_addressed or is_dm):
+        await rounds.notice(services.db, message)
     is_heard = not (is_addressed or is_dm or message.from_bob) and await _listens_in(services, message.channel_id)
     if not (is_addressed or is_heard or (message.thread and not message.from_bot)):
         return
@@ -54,7 +60,10 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
         if is_addressed or is_follow_up:
             await _hand_over(session, conversation, message, is_first=is_first)
             key = f"{message.channel_id}:{message.ts}"
-            await queue.enqueue(session, MESSAGE, key, ids, lane=conversations.lane_of(place), once=True)
+            if await queue.asked_since(session, message.author_id, clock.now() - timedelta(minutes=1)) >= MOST_A_MINUTE:
+                ids["is_too_fast"] = True
+            lane = conversations.lane_of(place)
+            await queue.enqueue(session, MESSAGE, key, ids, lane=lane, asker=message.author_id, once=True)
 
 
 async def open_request(
@@ -95,7 +104,9 @@ async def follow_edit(services: Services, message: Message, *, is_dm: bool) -> N
         if conversation is None:
             return
         conversation.edits += 1
-        if opting_out.is_said_in(conversation, message):
+        # In a DM, the message's own conversation may have expired.
+        is_in_it = conversation.thread or message.ts <= conversation.last_ts
+        if is_in_it and opting_out.is_said_in(conversation, message):
             await opting_out.apply(session, conversation, message.author_id)
             await updating.request(session, conversation)
 

@@ -65,7 +65,7 @@ async def ask_privately(services: Services, viewer: Viewer, job_id: int) -> None
             raise NotAllowed("That was someone else's question. Ask me yourself, here or in a DM.")
         ids = {"conversation": job.conversation_id, "ts": job.ts}
         lane = conversations.lane_of(Place(job.channel_id, job.thread))
-        await queue.enqueue(session, PRIVATE_ANSWER, str(job.id), ids, lane=lane, once=True)
+        await queue.enqueue(session, PRIVATE_ANSWER, str(job.id), ids, lane=lane, asker=viewer.person.id, once=True)
 
 
 async def run_private_answer(services: Services, lease: queue.Lease) -> None:
@@ -78,7 +78,7 @@ async def share(services: Services, viewer: Viewer, item_id: int) -> None:
         _, job = await _held_answer(session, viewer, item_id)
         ids = {"item": item_id, "job": job.id, "since": job.ts}
         lane = conversations.lane_of(Place(job.channel_id, job.thread))
-        if await queue.enqueue(session, SHARING, str(item_id), ids, lane=lane, once=True):
+        if await queue.enqueue(session, SHARING, str(item_id), ids, lane=lane, asker=viewer.person.id, once=True):
             activity.record(session, Event.ANSWER_SHARED, viewer.person.id, job.channel_id)
 
 

@@ -271,4 +271,4 @@ def check_member(person: Person) -> None:
 
 
 def _record(session: Session, viewer: Viewer, teammate: Teammate, what: str) -> None:
-    activity.record(session, Event.SETTING_CHANGED, viewer.person.id, detail=f"teammate {teammate.id}: {what}")
+    activity.record(session, Event.TEAMMATE_CHANGED, viewer.person.id, detail=f"teammate {teammate.id}: {what}")

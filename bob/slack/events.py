@@ -1,16 +1,19 @@
 """Slack's events. Each is committed before this returns and Slack gets its ack."""
 
+import asyncio
 import logging
+from contextlib import suppress
 
 from bob.errors import SlackError, StorageError
 from bob.operations import approvals, inbox, membership, schedules
-from bob.ports import Place
+from bob.ports import Message, Place
 from bob.services import Services
 from bob.slack import parsing
 from bob.slack.client import SlackClient
 from bob.slack.interactions import Interactions
 from bob.slack.messages import Messages
 from bob.slack.parsing import Json
+from bob.slack.recent import Recent
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +24,7 @@ class Events:
         self._client = client
         self._messages = messages
         self._interactions = interactions
+        self._receiving: Recent[asyncio.Task[None]] = Recent(1000)
 
     async def handle(self, body: Json) -> None:
         services, event = self._services, body["event"]
@@ -70,12 +74,23 @@ class Events:
         if is_dm or mentions_bob or message.thread:
             self._messages.keep_at_hand(message)
         try:
-            await inbox.receive(self._services, message, is_dm=is_dm, mentions_bob=mentions_bob)
+            await self._receive_once(message, is_dm, mentions_bob)
         except StorageError:
             # Slack's retries end after minutes. Someone who asked is better off hearing it now.
             if not (is_dm or mentions_bob):
                 raise
             await self._messages.say_not_saved(inbox.place_of(message, is_dm=is_dm), message)
+
+    async def _receive_once(self, message: Message, is_dm: bool, mentions_bob: bool) -> None:
+        """A mention comes as two events. The inbox would take it only once, but this saves the second transaction."""
+        key = f"{message.channel_id}:{message.ts}"
+        if receiving := self._receiving.take(key):
+            with suppress(Exception):
+                return await receiving
+        receiving = asyncio.create_task(inbox.receive(self._services, message, is_dm=is_dm, mentions_bob=mentions_bob))
+        if mentions_bob:
+            self._receiving.put(key, receiving)
+        return await receiving
 
     async def _changed(self, raw: Json, previous: Json, channel_id: str, is_dm: bool) -> None:
         message = parsing.message(raw, channel_id, self._client.bob)

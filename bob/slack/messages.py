@@ -21,6 +21,8 @@ from bob.text import NOT_SAVED, counted
 
 log = logging.getLogger(__name__)
 
+TOO_FAST = f"That is over {inbox.MOST_A_MINUTE} messages in a minute, so I skipped this one. Send it again in a minute."
+
 
 class Messages:
     def __init__(self, services: Services, interactions: Interactions) -> None:
@@ -69,6 +71,9 @@ class Messages:
         elif has_only_own_words and (command := features.command_in(message.typed)):
             origin = Origin("mention", request.room.id, request.whisper_place.thread)
             await self._interactions.command_in_message(request.person.id, origin, command, request.said)
+            await inbox.dismiss(lease, request)
+        elif lease.work.ids.get("is_too_fast"):
+            await services.slack.whisper(request.whisper_place, request.person.id, Post(TOO_FAST))
             await inbox.dismiss(lease, request)
         elif await self._kept_files(lease, request):
             return

@@ -11,6 +11,7 @@ class Event(StrEnum):
     SETTING_CHANGED = "setting.changed"
     CHANNEL_CHANGED = "channel.changed"
     ANSWER_SHARED = "answer.shared"
+    TEAMMATE_CHANGED = "teammate.changed"
     TOOL_USED = "tool.used"
     APPROVAL_GIVEN = "approval.given"
     APPROVAL_DENIED = "approval.denied"

@@ -10,7 +10,6 @@ from bob.db.tables.work import Job
 from bob.db.tables.workspace import Usage
 from bob.lookaround import rounds
 from bob.memory import tombstones
-from bob.ports import Place
 
 QUESTION = "Where do I send Quokkaworks receipts?"
 
@@ -194,7 +193,6 @@ async def test_with_2000_channels_a_look_makes_few_calls_and_reads_first_where_a
     channels = [office.slack.add_channel(f"room-{number}", [office.mei]) for number in range(2000)]
     await office.configure(look_around=True)
     await office.say(office.mei, channels[1500], QUESTION)
-    await rounds.notice(office.services.db, (await office.services.slack.read(Place(channels[1500].id)))[0])
     before = len(office.slack.calls)
     await office.later(hours=4)
     assert len(offers(office)) == 1

@@ -4,6 +4,7 @@ import logging
 import pytest
 
 from bob.db.tables.work import Job, Work
+from bob.operations import inbox
 from tests.support.model_server import Disconnect, HttpError, in_turn
 
 
@@ -334,3 +335,14 @@ async def test_a_model_that_fails_falls_back_to_notes_and_says_so(office, failur
     assert "we bill net 45" in reply.visible_text
     assert "Half an ans" not in reply.visible_text
     assert office.services.model.health in status.visible_text
+
+
+async def test_one_person_cannot_start_jobs_without_limit(office, monkeypatch):
+    monkeypatch.setattr(inbox, "MOST_A_MINUTE", 2)
+    replies = [await office.dm(office.ana, f"question {number}") for number in range(3)]
+    assert [bool(reply) for reply in replies] == [True, True, False]
+    assert "Send it again in a minute" in office.whisper(office.ana).visible_text
+    assert await office.dm(office.raj, "and mine?")
+
+    await office.later(minutes=1)
+    assert await office.dm(office.ana, "question 2")

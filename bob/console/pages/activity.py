@@ -15,6 +15,7 @@ _SENTENCES = {
     Event.SETTING_CHANGED: "Changed a setting",
     Event.CHANNEL_CHANGED: "Changed how a channel works",
     Event.ANSWER_SHARED: "Shared a private answer",
+    Event.TEAMMATE_CHANGED: "Changed a teammate",
     Event.TOOL_USED: "Had Bob use a tool",
     Event.APPROVAL_GIVEN: "Approved an action",
     Event.APPROVAL_DENIED: "Denied an action",

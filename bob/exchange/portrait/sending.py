@@ -7,9 +7,9 @@ from bob.memory import secrets
 
 async def send(remote: Remote, name: Name, facts: list[str]) -> int:
     """Returns how many new proposals wait. A secret does not even leave the computer."""
-    return await remote._send("PUT", f"portrait/{name}", int, json=[f for f in facts if not secrets.find_secret(f)])
+    return await remote.send("PUT", f"portrait/{name}", int, json=[f for f in facts if not secrets.find_secret(f)])
 
 
 async def take_back(remote: Remote, name: Name) -> tuple[int, int]:
     """How many notes went, and how many stay because they are locked."""
-    return await remote._send("DELETE", f"portrait/{name}", tuple[int, int])
+    return await remote.send("DELETE", f"portrait/{name}", tuple[int, int])
