@@ -1,43 +1,32 @@
 """Wires the parts together, registers the work handlers, and starts and stops them."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from filelock import FileLock, Timeout
-from pydantic import SecretStr
-
 from bob import wiring
 from bob.config import Config
-from bob.db import queue, scrubbing
-from bob.db.engine import Database, open_database
+from bob.db import processes, queue, scrubbing
+from bob.db.engine import open_database
 from bob.db.worker import Worker
-from bob.errors import ConfigError, SlackError
 from bob.learning import pipeline, timer
 from bob.llm import ChatModel
 from bob.operations import inbox, membership, receipts
 from bob.recall.search import Search
 from bob.receipts import updating
 from bob.services import Services
-from bob.slack.client import SlackClient
+from bob.slack import tokens
 from bob.slack.connection import Connection, bolt_app
 from bob.slack.events import Events
 from bob.slack.features import guide
 from bob.slack.interactions import Interactions
 from bob.slack.messages import Messages
+from bob.slack.sharing_limits import SharingClient
 from bob.workspace import roster
 from bob.workspace.directory import PROFILES_LISTED_EVERY, Directory
-
-log = logging.getLogger(__name__)
-
-_WHERE_TOKENS_ARE = {
-    "SLACK_BOT_TOKEN": "the xoxb- token from your Slack app's Install App page",
-    "SLACK_APP_TOKEN": "an xapp- token with connections:write, from your Slack app's Basic Information page",
-}
 
 
 @dataclass(frozen=True)
@@ -48,15 +37,15 @@ class Bob:
 
 @asynccontextmanager
 async def running(config: Config) -> AsyncIterator[Bob]:
-    bot_token = _token("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")
-    app_token = _token("SLACK_APP_TOKEN", config.slack_app_token, "xapp-")
+    bot_token = tokens.checked("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")
+    app_token = tokens.checked("SLACK_APP_TOKEN", config.slack_app_token, "xapp-")
     async with AsyncExitStack() as stack:
         db = await stack.enter_async_context(open_database(config))
-        stack.enter_context(_alone_on(db))
+        stack.enter_context(processes.alone_on(db))
 
-        client = SlackClient(bot_token, config.slack_api_url)
+        client = SharingClient(bot_token, config.slack_api_url, db)
         stack.push_async_callback(client.close)
-        with _blaming("SLACK_BOT_TOKEN"):
+        with tokens.blaming("SLACK_BOT_TOKEN"):
             await client.identify()
 
         search, model = Search(db, config), ChatModel(config)
@@ -78,7 +67,7 @@ async def running(config: Config) -> AsyncIterator[Bob]:
         app = bolt_app(client, Events(services, client, messages, interactions), interactions)
         connection = Connection(app, client, app_token, is_only_bob=bool(db.file))
         stack.push_async_callback(connection.close)
-        with _blaming("SLACK_APP_TOKEN"):
+        with tokens.blaming("SLACK_APP_TOKEN"):
             await connection.open()
         yield Bob(services, worker)
 
@@ -109,44 +98,3 @@ async def _catch_up(services: Services) -> None:
     async with services.db.write() as session:
         await roster.doubt_memberships(session)
     await services.directory.list_profiles()
-
-
-def _token(variable: str, token: SecretStr | None, prefix: str) -> str:
-    value = token.get_secret_value().strip() if token else ""
-    if not value.startswith(prefix):
-        problem = f"does not start with {prefix}" if value else "is not set"
-        raise ConfigError(
-            f"{variable} {problem}. Set it, in .env or the environment, to {_WHERE_TOKENS_ARE[variable]}."
-        )
-    return value
-
-
-@contextmanager
-def _blaming(variable: str) -> Iterator[None]:
-    try:
-        yield
-    except SlackError as error:
-        if error.is_uncertain or error.retry_after:
-            raise ConfigError(f"{error} Check the network, and BOB_SLACK_API_URL if you set it.") from None
-        raise ConfigError(
-            f"Slack refused {variable} ({error.code}). Set it to {_WHERE_TOKENS_ARE[variable]}."
-        ) from None
-
-
-@contextmanager
-def _alone_on(db: Database) -> Iterator[None]:
-    """A Bob that starts on SQLite takes back every lease, which would be wrong beside a running one."""
-    if not db.file:
-        yield
-        return
-    lock = FileLock(db.file.with_suffix(".lock"), blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise ConfigError(
-            f"Another Bob is running on {db.file}, and SQLite serves only one. Stop it, or move to PostgreSQL."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

@@ -11,6 +11,7 @@ from bob import clock
 from bob.config import Config
 from bob.db.engine import open_database
 from tests.support import process
+from tests.support.databases import Templates, sharing_compiled_statements
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
 
@@ -52,10 +53,22 @@ def shared_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bob.db.engine.create_async_engine", sharing_compiled_statements())
+        templates = Templates(tmp_path_factory.mktemp("migrated"))
+        yield templates
+    templates.drop()
+
+
 @pytest.fixture
-async def database(request):
+async def database(request, migrated, isolated):
     """The address of an empty PostgreSQL database, or None for SQLite."""
+    needs_tables = bool({"office", "db"} & set(request.fixturenames))
     if getattr(request, "param", os.environ.get("BOB_TEST_DATABASE")) != "postgres":
+        if needs_tables:
+            await migrated.copy_to(Config().data_dir)
         yield None
         return
     if not (server := os.environ.get("BOB_TEST_POSTGRES")):
@@ -64,7 +77,8 @@ async def database(request):
 
     name = f"bob_test_{uuid.uuid4().hex}"
     admin = await asyncpg.connect(server)
-    await admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+    template = await migrated.template_on(admin, server) if needs_tables else "template0"
+    await admin.execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE {template}")
     yield f"{server.rpartition('/')[0]}/{name}"
     await admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
     await admin.close()

@@ -1,4 +1,4 @@
-"""Measure Bob as a service, against the sandbox and an instant model. Run it on a machine that is doing nothing else."""
+"""Measure Bob as a service, against the sandbox and an instant model. Run it on an idle machine."""
 
 import argparse
 import asyncio

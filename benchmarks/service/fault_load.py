@@ -116,12 +116,12 @@ class Load:
         if any("Posted in" in one.text for one in thread) and not posts:
             return "FAULT: an effect was reported and did not happen"
         if answers:
-            if any("nothing changed" in one.text for one in thread):
+            if any("say it again" in one.text for one in thread):
                 return MISINFORMED
             return "approved and done" if posts else "answered"
         if any("Nobody approved this" in card.visible_text for card in cards):
             return "approval expired"
-        if any("nothing changed" in one.text for one in thread) and not cards:
+        if any("say it again" in one.text for one in thread) and not cards:
             return "told that it was not saved"
         return "FAULT: unanswered" if asked.message.ts in owed or thread else "never acknowledged"
 

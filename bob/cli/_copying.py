@@ -38,7 +38,7 @@ async def source_of(url: str | None, named: list[str] | None) -> AsyncIterator["
         async with remote.connect(url, named or [scopes.WORKSPACE]) as bob:
             yield bob
         return
-    config, audience = load_config(), Audience.of_scopes(map(scopes.parse, named or [scopes.WORKSPACE]))
+    config, audience = load_config(), Audience.of_members(map(scopes.parse, named or [scopes.WORKSPACE]))
     # A new, empty database would wipe the copies.
     if (file := Database(config).file) and not file.exists():
         raise ConfigError(f"There is no Bob at {file}. Set BOB_DATA_DIR, or BOB_URL and BOB_TOKEN for a remote one.")

@@ -60,31 +60,30 @@ async def _client(config: "Config", token: str) -> "AsyncIterator[SlackClient]":
 
 
 async def _bot_token(config: "Config") -> str:
-    from bob.app import _blaming, _token
+    from bob.slack import tokens
 
-    async with _client(config, _token("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")) as client:
-        with _blaming("SLACK_BOT_TOKEN"):
+    async with _client(config, tokens.checked("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")) as client:
+        with tokens.blaming("SLACK_BOT_TOKEN"):
             await client.identify()
     return f"Slack accepts it, for {client.bob.url}"
 
 
 async def _app_token(config: "Config") -> str:
-    from bob.app import _blaming, _token
+    from bob.slack import tokens
 
-    token = _token("SLACK_APP_TOKEN", config.slack_app_token, "xapp-")
+    token = tokens.checked("SLACK_APP_TOKEN", config.slack_app_token, "xapp-")
     async with _client(config, "") as client:
-        with _blaming("SLACK_APP_TOKEN"):
+        with tokens.blaming("SLACK_APP_TOKEN"):
             # The address is not opened: that would take events away from a running Bob.
             await client.call(client.web.apps_connections_open, app_token=token)
     return "Slack accepts it for Socket Mode."
 
 
 async def _permissions(config: "Config") -> str:
-    from bob.app import _token
-    from bob.slack import permissions
+    from bob.slack import permissions, tokens
 
     try:
-        async with _client(config, _token("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")) as client:
+        async with _client(config, tokens.checked("SLACK_BOT_TOKEN", config.slack_bot_token, "xoxb-")) as client:
             granted = await permissions.granted(client)
     except BobError:
         raise _NotChecked("Not checked, as that needs a working bot token.") from None

@@ -37,7 +37,7 @@ def search(
     from bob.workspace.audience import Audience
 
     logs.configure()
-    audience = Audience.of_scopes(map(scopes.parse, scope or [scopes.WORKSPACE]))
+    audience = Audience.of_members(map(scopes.parse, scope or [scopes.WORKSPACE]))
     if unknown := set(kind or ()) - _KINDS.keys():
         raise InvalidInput(f"{min(unknown)[:40]!r} is not a kind. Use note, message, skill or file.")
     if timezone != "UTC" and timezone not in available_timezones():

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -73,6 +73,10 @@ class Database:
         for topic in session.info.get("topics", ()):
             for listener in self._listeners[topic]:
                 listener()
+
+    def write_out_of_turn(self) -> AbstractAsyncContextManager[Session]:
+        """For one statement that depends on nothing else, and must not wait behind a queue of writers."""
+        return self.write() if self.file else self.read()
 
     def listen(self, topic: str, listener: Callable[[], None]) -> None:
         self._listeners[topic].append(listener)

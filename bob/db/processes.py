@@ -1,7 +1,7 @@
 """Which Bobs are running on a database."""
 
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from datetime import UTC, datetime, timedelta
 
 from filelock import FileLock, Timeout
@@ -10,6 +10,7 @@ from sqlmodel import col, select
 
 from bob.db.engine import Database, Session
 from bob.db.tables.service import Process
+from bob.errors import ConfigError
 
 SEEN_EVERY = timedelta(seconds=10)
 GONE_AFTER = 3 * SEEN_EVERY
@@ -30,15 +31,29 @@ async def running(session: Session) -> list[Process]:
     return list(await session.exec(select(Process).where(Process.seen_at >= datetime.now(UTC) - GONE_AFTER)))
 
 
+@contextmanager
+def alone_on(db: Database) -> Iterator[None]:
+    """A Bob that starts on SQLite takes back every lease, which would be wrong beside a running one."""
+    with ExitStack() as stack:
+        if db.file:
+            try:
+                stack.enter_context(FileLock(db.file.with_suffix(".lock"), blocking=False))
+            except Timeout:
+                raise ConfigError(
+                    f"Another Bob is running on {db.file}, and SQLite serves only one. Stop it, or move to PostgreSQL."
+                ) from None
+        yield
+
+
 @asynccontextmanager
 async def is_in_use(db: Database) -> AsyncIterator[bool]:
     """If no Bob is running on a SQLite file, none can start on it until the block ends."""
     with ExitStack() as stack:
         if db.file:
             try:
-                stack.enter_context(FileLock(db.file.with_suffix(".lock"), blocking=False))
+                stack.enter_context(alone_on(db))
                 is_used = False
-            except Timeout:
+            except ConfigError:
                 is_used = True
         else:
             async with db.read() as session:

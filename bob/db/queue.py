@@ -106,7 +106,7 @@ class Lease:
         """Without `retry_at` the work is set aside. Unless it may only happen once, its key is free again."""
         outcome: dict[str, Any] = {"state": "waiting", "due_at": retry_at} if retry_at else {"state": "failed"}
         if not retry_at and not self.work.once:
-            outcome["key"] = f"failed:{self.work.id}"
+            outcome |= {"key": f"failed:{self.work.id}", "ids": self.work.ids | {"former_key": self.work.key}}
         await self._settle(session, failures=self.work.failures + 1, error=error, **outcome)
 
     async def _settle(self, session: Session, **values: Any) -> None:
@@ -147,7 +147,7 @@ async def claim(db: Database, held: Collection[Lease]) -> list[Lease]:
 
 async def renew(db: Database, leases: Collection[Lease]) -> None:
     mine = or_(*(lease._is_mine() for lease in leases))
-    async with db.write() as session:
+    async with db.write_out_of_turn() as session:
         until = datetime.now(UTC) + LEASE
         await session.exec(update(Work).where(mine, col(Work.state) == "running").values(leased_until=until))
 

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import update
+from sqlalchemy import exists, update
 from sqlmodel import col, select
 
 from bob.db import scrubbing
 from bob.db.engine import Session
-from bob.db.tables.memory import Item, Source
+from bob.db.tables.memory import Item, Source, Version
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import Refused
 from bob.memory import deleting, editing, secrets, writing
@@ -47,7 +47,7 @@ async def follow_edit(session: Session, said: Said, text: str) -> None:
     stored = await _find(session, said)
     if stored and stored.text == secrets.mask(text).strip():
         return
-    await deleting.withdraw_readers(session, [said])
+    await deleting.withdraw_readers(session, [said], kept_goes_with=())
     if stored and not stored.job_id:
         author = Actor("operator", stored.author_id, stored.author_name)
         try:
@@ -68,6 +68,13 @@ async def drop_conversation(session: Session, conversation: Conversation) -> Non
     stored = select(Item.id).join(Source).where(Source.conversation_id == conversation.id, Item.kind == "message")
     await deleting.remove(session, await session.exec(stored))
     jobs = select(Job.id).where(Job.conversation_id == conversation.id)
+    saved = select(Source.item_id).where(Source.conversation_id == conversation.id, Source.version == 1)
+    # A file that was already there, or has been replaced since, is not this conversation's.
+    is_first = exists().where(col(Version.item_id) == Item.id, col(Version.conversation_id) == conversation.id)
+    is_saved_file = col(Item.id).in_(saved) & (col(Item.kind) == "file") & (col(Item.version) == 1) & is_first
+    is_written = col(Item.job_id).in_(jobs) & ((col(Item.kind) == "file") | (col(Item.status) == "proposed"))
+    left = select(Item.id).where(is_saved_file | is_written, ~col(Item.locked))
+    await deleting.remove(session, await session.exec(left))
     await session.exec(update(Step).where(col(Step.job_id).in_(jobs)).values(detail=""))
     await scrubbing.request(session)
 

@@ -33,7 +33,8 @@ async def delete_items(session: Session, actor: Actor, items: Sequence[Item], ou
             journal.log(session, outcome, actor, item)
     await session.flush()
     ids = [item.id for item in items]
-    await forget_messages(session, await said_of(session, ids))
+    # A job reads a whole conversation. What was kept from it goes only if it was given these, or repeats them.
+    await forget_messages(session, await said_of(session, ids), items)
     await withdraw_jobs(session, {item.job_id for item in items if item.job_id and item.kind == "message"})
     await remove_chosen(session, ids)
 
@@ -119,6 +120,8 @@ async def remove(session: Session, item_ids: Iterable[int], kept_goes_with: Kept
 
 
 async def _unspared(session: Session, ids: set[int], kept_goes_with: KeptGoesWith) -> set[int]:
+    for batch in in_batches(ids):
+        ids = ids - set(await session.exec(select(Item.id).where(col(Item.id).in_(batch), col(Item.locked))))
     return ids if kept_goes_with is None else ids - await guidance.kept_among(session, ids, kept_goes_with)
 
 

@@ -125,6 +125,12 @@ def refuse_secret(text: str) -> None:
         raise HoldsSecret(f"That looks like it holds {secret}, so I didn't save it. Keep it in a password manager.")
 
 
+def refuse_named_secret(kind: Kind, text: str, *names: str) -> None:
+    """A title or subject can say that a bare value is a password."""
+    for name in filter(None, names if kind == "note" else ()):
+        refuse_secret(f"{name}: {text}")
+
+
 def digest(text: str) -> str:
     """The same for two spellings of a sentence that differ in case, spacing, apostrophes or the last full stop."""
     plain = " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split()).rstrip(".!。")

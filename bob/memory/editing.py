@@ -10,7 +10,7 @@ from bob import clock
 from bob.db import scrubbing
 from bob.db.engine import Session, upsert
 from bob.db.tables.curating import Fence
-from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Version, Vote
+from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Use, Version, Vote
 from bob.db.tables.teammates import Seat
 from bob.errors import EditConflict, NotAllowed, Refused
 from bob.memory import deleting, drafts, fences, guidance, journal, policy, tombstones, writing
@@ -56,6 +56,7 @@ async def replace_text(
     _check(actor, item)
     await tombstones.check(session, said)
     text = drafts.checked_text(item.kind, text, item.origin)
+    drafts.refuse_named_secret(item.kind, text, item.title, item.subject)
     await fences.check(session, fences.Saying([item.scope], ts_of(at) if at and said else "", text))
     author_name = actor.name if author_name is None else drafts.checked_field("author", author_name)
     await _refuse_twin(session, item, digest=drafts.digest(text), title=drafts.title_of(item.kind, text, item.title))
@@ -100,6 +101,7 @@ async def describe(
     )
     if new != (item.title, item.subject, item.labels):
         _check(actor, item)
+        drafts.refuse_named_secret(item.kind, item.text, *new[:2])
         item.title, item.subject, item.labels = new
         await _touch(session, item)
         await scrubbing.request(session)
@@ -125,8 +127,10 @@ async def move(session: Session, actor: Actor, item: Item, scope: str, *, wider:
     if (scope, staff_only, in_channels) == (item.scope, item.staff_only, item.in_channels):
         return
     await _refuse_twin(session, item, scope=scope, staff_only=staff_only)
-    if item.kind == "skill" and not guidance.may_show(await guidance.ingredients(session, item), scope, released=wider):
-        raise NotAllowed("I drafted that skill from things that its new readers can't see. Copy it into a new skill.")
+    if item.kind != "note" and not guidance.may_show(await guidance.ingredients(session, item), scope, released=wider):
+        raise NotAllowed(
+            f"I drafted that {item.kind} from things that its new readers can't see. Copy it into a new {item.kind}."
+        )
     if scope != item.scope:
         await journal.bump(session, item.scope, removes=True)
         await unlink_rivals(session, item)
@@ -151,12 +155,19 @@ async def keep(session: Session, actor: Actor, proposal: Item, *, version: int) 
         raise NotAllowed("A rule needs approvals, and someone to turn it on. Open /bob rules.")
     if proposal.kind == "skill":
         raise NotAllowed("A skill has to be read before it is kept. Open it in /bob skills.")
+    # A person has read all of it and chosen its readers, so it no longer hangs on what its job was given.
+    proposal.job_id = None
+    await session.exec(delete(Use).where(col(Use.derived_id) == proposal.id))
     note = await twin(session, proposal)
     if note is None and proposal.replaces_id:
         replaced = await session.get(Item, proposal.replaces_id)
         if replaced and is_beside(replaced, proposal) and replaced.status == "active" and not replaced.locked:
             note = replaced
             await replace_text(session, actor, note, proposal.text, at=proposal.at, author_name=proposal.author_name)
+            # Undo and a late opt-out know a conversation's work by this.
+            taught_in = select(Version.conversation_id).filter_by(item_id=proposal.id, number=1)
+            newest = update(Version).filter_by(item_id=note.id, number=note.version)
+            await session.exec(newest.values(conversation_id=(await session.exec(taught_in)).first()))
     if note is None:
         await put_to_use(session, actor, proposal)
         return proposal
@@ -183,6 +194,8 @@ async def merge(session: Session, actor: Actor, repeat: Item, keeper: Item) -> N
     """The keeper's text does not change, so its lock is no bar."""
     await retire(session, actor, repeat, reason="merged")
     await _copy_sources(session, repeat, keeper)
+    # It says the same, so it must go when the keeper is deleted or reworded.
+    session.add(Use(item_id=keeper.id, derived_id=repeat.id, inherited=True))
 
 
 async def _copy_sources(session: Session, giver: Item, note: Item) -> None:

@@ -19,10 +19,12 @@ def is_standing(item: Item) -> bool:
 
 def repeats(text: str, *sources: Item) -> bool:
     """Whether the text shares a run of words with one of them. Skills share too many phrases for that to count."""
-    words = _words(text)
+    words, runs = _words(text), dict[int, set[tuple[str, ...]]]()
     for original in (_words(source.text) for source in sources if source.kind != "skill"):
         length = min(_RUN, len(original))
-        if length and not _runs(original, length).isdisjoint(_runs(words, length)):
+        if length not in runs:
+            runs[length] = _runs(words, length)
+        if length and not _runs(original, length).isdisjoint(runs[length]):
             return True
     return False
 

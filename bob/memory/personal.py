@@ -30,6 +30,8 @@ _STAYS = ("membership", "offer", "unasked")
 # Tokens that were spent still count against the budget.
 _LOSES_NAME = ("usage",)
 _CREDENTIAL = re.compile("hash|digest|secret|token$")
+# A rule that was edited or turned off waits too, but it is the team's.
+_IS_PROPOSAL = (col(Item.status) == "proposed") & (col(Item.category) != "rule")
 
 
 @dataclass(frozen=True)
@@ -49,23 +51,22 @@ async def holdings(session: Session, person_id: str) -> Holdings:
     return Holdings(
         await count(Item, is_private, ~is_chat),
         await count(Item, is_private | is_theirs, is_chat),
-        await count(Item, is_theirs, ~is_private, ~is_chat, col(Item.status) != "proposed"),
+        await count(Item, is_theirs, ~is_private, ~is_chat, ~_IS_PROPOSAL),
         await count(Job, col(Job.person_id) == person_id),
     )
 
 
 async def erase(session: Session, person: Person, *, shared_too: bool) -> None:
     private, is_theirs = scopes.private(person.id), col(Item.author_id) == person.id
-    is_personal = (col(Item.scope) == private) | (
-        is_theirs & ((col(Item.kind) == "message") | (col(Item.status) == "proposed"))
-    )
+    is_personal = (col(Item.scope) == private) | (is_theirs & ((col(Item.kind) == "message") | _IS_PROPOSAL))
     # What they leave to the team must not go down with the job that saved it.
     await session.exec(update(Item).where(is_theirs, ~is_personal).values(job_id=None))
     doomed = is_personal | await _give_up_shared(session, person) if shared_too else is_personal
-    ids = (await session.exec(select(Item.id).where(doomed))).all()
+    items = (await session.exec(select(Item).where(doomed))).all()
+    ids = [item.id for item in items]
     jobs = (await session.exec(select(Job).where(Job.person_id == person.id))).all()
     requests = [Said(job.channel_id, job.ts, job.thread) for job in jobs]
-    await deleting.forget_messages(session, [*await deleting.said_of(session, ids), *requests])
+    await deleting.forget_messages(session, [*await deleting.said_of(session, ids), *requests], items)
     await deleting.remove_chosen(session, ids)
     await _take_name_off(session, person)
 

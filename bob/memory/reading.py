@@ -13,6 +13,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Kind, Link, Source, Status, Use, Version
 from bob.errors import NotFound
+from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant
 
 ACTIVE: tuple[Status, ...] = ("active",)
@@ -30,8 +31,10 @@ _use = aliased(Use)
 @lru_cache(CACHED_AUDIENCES)
 def visible(audience: Audience) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
+    grants = (*audience.grants, Grant(scopes.WORKSPACE)) if audience.knows_workspace else audience.grants
+    known = Audience(grants, teammate_id=None)
     # As a join, PostgreSQL would read every item to find the ingredients.
-    is_granted = select(_granted(audience.through(None), _ingredient)).where(col(_ingredient.id) == _use.item_id)
+    is_granted = select(_granted(known, _ingredient)).where(col(_ingredient.id) == _use.item_id)
     hidden_ingredient = exists().where(col(_use.derived_id) == Item.id, ~is_granted.scalar_subquery())
     return and_(_granted(audience, Item), ~hidden_ingredient)
 

@@ -3,7 +3,6 @@
 This runs on every write. Each pattern is bounded or anchored, so time is linear in the text.
 """
 
-import logging
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -133,13 +132,6 @@ def mask(text: str) -> str:
             pieces += [text[position:start], MASK]
         position = max(position, end)
     return "".join(pieces) + text[position:]
-
-
-class MaskingFormatter(logging.Formatter):
-    """Masks the finished line, so that arguments and tracebacks are covered too."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        return mask(super().format(record))
 
 
 def _secrets(text: str) -> Iterator[_Found]:

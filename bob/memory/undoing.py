@@ -50,14 +50,15 @@ async def split(session: Session, actor: Actor, item: Item, version: int) -> Non
 async def take_back(session: Session, actor: Actor, sources: list[Source]) -> int:
     """Returns how many notes changed. One that is locked, or that the actor may not change, is left."""
     changed = set()
-    forgotten = []
+    forgotten, wordings = [], []
     for source in sorted(sources, key=lambda source: -source.id):
         item = await session.get(Item, source.item_id)
         if item and not item.locked and policy.may_change(actor, item.scope):
             forgotten.append(Said(source.channel_id, source.ts, source.thread))
             changed.add(item.id)
+            wordings.append(Item(scope=item.scope, text=item.text))
             await _take_back(session, actor, item, source)
-    await deleting.forget_messages(session, forgotten)
+    await deleting.forget_messages(session, forgotten, wordings)
     return len(changed)
 
 

@@ -75,6 +75,7 @@ def _checked(actor: Actor, draft: Draft, forgotten: set[tuple[str, str]]) -> Ite
 def as_item(actor: Actor, draft: Draft) -> Item:
     """The row that a draft would become, its text checked. It is not stored."""
     text = drafts.checked_text(draft.kind, draft.text, draft.origin)
+    drafts.refuse_named_secret(draft.kind, text, draft.title, draft.subject)
     is_own = draft.author_name is None
     return Item(
         scope=draft.scope,

@@ -55,10 +55,11 @@ async def stop(services: Services, person_id: str, place: Place) -> None:
                 await approvals.end(session, approval, "waiting", "cancelled")
 
 
-async def withdraw_readers(services: Services, channel_id: str, ts: str) -> None:
+async def withdraw_readers(services: Services, channel_id: str, ts: str, *, is_edit: bool = False) -> None:
     """A message was edited or deleted in Slack, so what was made from it elsewhere goes too."""
     async with services.db.write() as session:
-        await deleting.withdraw_jobs(session, await readings.readers_of(session, channel_id, ts))
+        readers = await readings.readers_of(session, channel_id, ts)
+        await deleting.withdraw_jobs(session, readers, () if is_edit else None)
 
 
 async def _theirs(session: Session, viewer: Viewer, approval_id: int) -> tuple[Approval, Job]:

@@ -45,7 +45,8 @@ class Caller:
         return scopes.channel(await self.channel_id(named))
 
     async def source(self, named: list[str]) -> Local:
-        audience = Audience.of_scopes([await self.scope(one) for one in named or [scopes.WORKSPACE]])
+        of_scopes = Audience.of_scopes if self.person.is_outsider else Audience.of_members
+        audience = of_scopes([await self.scope(one) for one in named or [scopes.WORKSPACE]])
         return Local(self.services.db, audience, self.person.id)
 
 

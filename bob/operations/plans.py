@@ -38,7 +38,7 @@ class Planner:
 
     @classmethod
     def operator(cls, scopes: Iterable[str]) -> Self:
-        return cls(OPERATOR, Audience.of_scopes(scopes))
+        return cls(OPERATOR, Audience.of_members(scopes))
 
     @property
     def scopes(self) -> list[str]:

@@ -37,7 +37,8 @@ async def receipt(services: Services, viewer: Viewer, job_id: int) -> Receipt:
         given = await notes.entries(services, session, viewer, await uses.given_to(session, viewer.reach, job.id))
         # The timeline counts and quotes what the job used.
         sees_all = await uses.of_jobs(session, viewer.reach, [job.id])
-        return Receipt(job, given, await timeline.steps(session, job) if sees_all else [])
+        came_later = job.staff_only and viewer.person.is_outsider and job.person_id != viewer.person.id
+        return Receipt(job, given, await timeline.steps(session, job) if sees_all and not came_later else [])
 
 
 async def learned(services: Services, viewer: Viewer, conversation_id: int) -> list[Entry]:

@@ -69,7 +69,11 @@ async def retry(db: Database, work_id: int) -> None:
     async with db.write() as session:
         work = await _one(session, work_id)
         work.state, work.failures, work.error, work.due_at = "waiting", 0, "", clock.now()
-        work.ids = {name: value for name, value in work.ids.items() if name != "told"}
+        # What an earlier attempt sent is marked with the key that it had then.
+        former = work.ids.get("former_key")
+        if former and not (await session.exec(select(Work.id).where(Work.key == former))).first():
+            work.key = former
+        work.ids = {name: value for name, value in work.ids.items() if name not in ("told", "former_key")}
         await session.exec(update(Job).filter_by(key=work.key, state="failed", reply_ts="").values(state="running"))
         announce(session, "work")
 

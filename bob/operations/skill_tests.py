@@ -73,7 +73,7 @@ async def run(config: Config, folder: Path | None, scope: str) -> AsyncIterator[
 
 async def _stored(config: Config, scope: str) -> list[Found]:
     async with open_database(config) as db, db.read() as session:
-        items, _ = await skills.page(session, Audience.of_scopes([scope]), 0, _MOST_SKILLS, None)
+        items, _ = await skills.page(session, Audience.of_members([scope]), 0, _MOST_SKILLS, None)
         folders = [
             Folder(item.text, Known.of(item).skill, await skills.files(session, item))
             for item in items

@@ -79,7 +79,9 @@ class Events:
             # Slack's retries end after minutes. Someone who asked is better off hearing it now.
             if not (is_dm or mentions_bob):
                 raise
-            await self._messages.say_not_saved(inbox.place_of(message, is_dm=is_dm), message)
+            # The two events of a mention can reach different Bobs.
+            if is_dm or raw["type"] == "app_mention":
+                await self._messages.say_not_saved(inbox.place_of(message, is_dm=is_dm), message)
 
     async def _receive_once(self, message: Message, is_dm: bool, mentions_bob: bool) -> None:
         """A mention comes as two events. The inbox would take it only once, but this saves the second transaction."""
@@ -97,7 +99,7 @@ class Events:
         # A link preview or a new reply also counts as a change.
         if message and not message.from_bob and raw.get("text") != previous.get("text"):
             self._messages.drop(channel_id, message.ts)
-            await approvals.withdraw_readers(self._services, channel_id, message.ts)
+            await approvals.withdraw_readers(self._services, channel_id, message.ts, is_edit=True)
             await inbox.follow_edit(self._services, message, is_dm=is_dm)
 
     async def _deleted(self, event: Json, ts: str) -> None:

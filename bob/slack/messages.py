@@ -17,10 +17,11 @@ from bob.slack import features
 from bob.slack.interactions import Interactions
 from bob.slack.recent import Recent
 from bob.slack.visit import Origin
-from bob.text import NOT_SAVED, counted
+from bob.text import counted
 
 log = logging.getLogger(__name__)
 
+_SAY_IT_AGAIN = "Ask whoever runs me to check its disk. If you hear no more from me, say it again."
 TOO_FAST = f"That is over {inbox.MOST_A_MINUTE} messages in a minute, so I skipped this one. Send it again in a minute."
 
 
@@ -51,13 +52,13 @@ class Messages:
                 await self.say_not_saved(request.place, request.message, "I'll try again by myself in a while.")
             raise
 
-    async def say_not_saved(self, place: Place, message: Message, next_step: str = "") -> None:
-        """Past the outbox, which needs the database too."""
+    async def say_not_saved(self, place: Place, message: Message, next_step: str = _SAY_IT_AGAIN) -> None:
+        """Past the outbox, which needs the database too. Slack may yet deliver the message again."""
         key = f"not-saved:{place.channel_id}:{message.ts}"
         if not self._told_not_saved.get(key, False):
             self._told_not_saved.put(key, True)
             log.warning("A message could not be stored. Check the database's disk.")
-            text = f"{NOT_SAVED.partition('. ')[0]}. {next_step}" if next_step else NOT_SAVED
+            text = f"I can't write to my database right now, so that was not saved. {next_step}"
             with suppress(SlackError):
                 await self._services.slack.post(place, Post(text), Mark(key))
 

@@ -64,6 +64,13 @@ class Audience:
     has_outsiders: bool = False
     teammate_id: int | None = 0
     """Whose own items are added to the shared ones. None for everyone's, when a person browses."""
+    knows_workspace: bool = False
+    """They may see the workspace's items too, though they did not ask for them."""
+
+    @classmethod
+    def of_members(cls, keys: Iterable[str]) -> Self:
+        """These scopes whole, with what Bob wrote in them from the workspace's instructions or notes."""
+        return replace(cls.of_scopes(keys), knows_workspace=True)
 
     @classmethod
     def of_scopes(cls, keys: Iterable[str]) -> Self:

@@ -1,9 +1,8 @@
 import json
-import logging
 
 import pytest
 
-from bob.memory.secrets import MASK, MaskingFormatter, find_secret, mask
+from bob.memory.secrets import MASK, find_secret, mask
 
 
 def mixed(length):
@@ -164,13 +163,6 @@ def test_secrets_in_prose_are_masked_and_the_rest_stays(template, secret):
 def test_talk_about_secrets_and_ordinary_ids_pass(text):
     assert find_secret(text) is None
     assert mask(text) == text
-
-
-def test_log_lines_are_masked_with_their_arguments_and_tracebacks():
-    token = "".join(KEYS[0][1:])
-    error = ValueError(f"bad token {token}")
-    record = logging.LogRecord("bob", logging.ERROR, "", 1, "using %s", (token,), (ValueError, error, None))
-    assert MaskingFormatter().format(record) == f"using {MASK}\nValueError: bad token {MASK}"
 
 
 def test_at_most_one_in_a_thousand_ordinary_turns_is_refused(shared_data):
