@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import json
 import re
+import shutil
 import sqlite3
 import statistics
 import time
@@ -80,7 +81,9 @@ async def import_beside_bob(folder, questions):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--notes", type=int, default=100_000)
-    count = parser.parse_args().notes
+    parser.add_argument("--cache", type=Path, help="keep the database there, for benchmarks.service")
+    arguments = parser.parse_args()
+    count = arguments.notes
     notes, questions = zip(*facts(count), strict=True)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -91,6 +94,8 @@ def main():
         model = statistics.mean([before, model_speed(notes[-MODEL_SAMPLE:])])
         if (done := embedded(folder)) != count:
             raise SystemExit(f"Only {done:,} of {count:,} notes have a vector.")
+        if arguments.cache:
+            shutil.copytree(folder, arguments.cache / str(count), dirs_exist_ok=True)
     print(f"The model alone: {model:,.0f} notes a second")
     print(
         f"bob import, start-up included: {count / seconds:,.0f} notes a second, {count / seconds / model:.0%} of that"

@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.service import load, replies
+from benchmarks.service import breadth, load, replies
 
 parser = argparse.ArgumentParser("python -m benchmarks.service", description=__doc__)
-parser.add_argument("parts", nargs="+", choices=("reply", "size", "load", "limited", "memory"))
+parser.add_argument("parts", nargs="+", choices=("reply", "size", "load", "limited", "memory", "breadth"))
 parser.add_argument("--postgres", metavar="URL", help="a server with pgvector; without it, the mem0 bot is left out")
 parser.add_argument("--mem0-python", default=sys.executable, help="a Python that has mem0, if this one does not")
 parser.add_argument("--rate", type=int, default=100, help="mentions a second, for the load part")
@@ -26,7 +26,8 @@ with tempfile.TemporaryDirectory() as temporary:
         "load": lambda: load.burst(cache, arguments.rate, arguments.seconds),
         "limited": lambda: load.burst(cache, 20, arguments.seconds, rate_limits=True),
         "memory": lambda: load.memory(cache, arguments.jobs),
+        "breadth": lambda: breadth.measure(cache),
     }
     for part in arguments.parts:
         for name, value in asyncio.run(measures[part]()).items():
-            print(f"{part:<10}{name:<28}{value:>10.2f}", flush=True)
+            print(f"{part:<10}{name:<50}{value:>10.2f}", flush=True)

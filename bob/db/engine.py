@@ -4,8 +4,9 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -133,7 +134,29 @@ def announce(session: Session, topic: str) -> None:
 
 def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes `on_conflict_…`, which both databases spell alike."""
-    return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+    return insert_for(session.get_bind().dialect.name, table)
+
+
+def insert_for(dialect: str, table: Any) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+async def add_rows(
+    session: Session, table: type[SQLModel], rows: Sequence[dict[str, Any]], *, unless_there: bool = False
+) -> int:
+    """Insert without making objects. For a single row, returns whether it was added."""
+    if not rows:
+        return 0
+    await session.flush()
+    connection = await session.connection()
+    return (await connection.execute(_insert(connection.dialect.name, table, unless_there), rows)).rowcount
+
+
+@cache
+def _insert(dialect: str, table: Any, unless_there: bool) -> sqlite.Insert | postgresql.Insert:
+    # Inline, as nobody asks for the new id, and built once, as building takes longer than running.
+    statement = insert_for(dialect, table.__table__).inline()
+    return statement.on_conflict_do_nothing() if unless_there else statement
 
 
 def in_batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

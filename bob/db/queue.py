@@ -11,7 +11,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Database, Session, announce, upsert
+from bob.db.engine import Database, Session, add_rows, announce
 from bob.db.tables.work import Work
 from bob.errors import LeaseLost
 
@@ -39,6 +39,7 @@ _CLAIMABLE = (
     .order_by(col(Work.due_at), col(Work.id))
     .limit(bindparam("room"))
 )
+_ATTEMPTS = select(Work.attempts).where(col(Work.id) == bindparam("id"))
 _ASKED_SINCE = select(func.count()).where(col(Work.asker) == bindparam("asker"), col(Work.due_at) > bindparam("since"))
 
 
@@ -56,9 +57,7 @@ async def enqueue(
     """Add work, unless some with this kind and key is there already."""
     key = f"{kind}:{key}"
     row = {"kind": kind, "key": key, "lane": lane or key, "asker": asker, "ids": ids or {}, "once": once}
-    statement = upsert(session, Work).values(**row, due_at=due_at or clock.now())
-    added = await session.exec(statement.on_conflict_do_nothing(index_elements=["key"]).returning(col(Work.id)))
-    is_new = added.first() is not None
+    is_new = bool(await add_rows(session, Work, [row | {"due_at": due_at or clock.now()}], unless_there=True))
     if is_new and due_at is None:
         announce(session, "work")
     return is_new
@@ -89,7 +88,7 @@ class Lease:
         self.is_settled = self.is_settled or session.info.get("settled") is self
 
     async def check(self, session: Session) -> None:
-        if (await session.exec(select(Work.id).where(self._is_mine()))).first() is None:
+        if (await session.exec(_ATTEMPTS, params={"id": self.work.id})).first() != self.work.attempts:
             raise LeaseLost("Another worker took this work over.")
 
     async def finish(self, session: Session) -> None:

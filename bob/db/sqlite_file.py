@@ -41,7 +41,7 @@ class Connection(aiosqlite.Connection):
         super().__init__(partial(_connect, file), iter_chunk_size=64)
         self._thread.daemon = True
 
-    def cursor(self) -> Any:  # type: ignore[override]
+    def cursor(self) -> Any:
         return _Cursor(self)
 
     async def rollback(self) -> None:

@@ -210,7 +210,8 @@ async def _offer_private_answer(services: Services, briefing: Briefing) -> None:
     if request.is_for_one or briefing.job.mode in ("off", "incognito"):
         return
     alone = Audience.of_person(request.person, [request.room.id]).through(request.teammate.id)
-    hits = await services.search.find(alone, replace(briefing.query, kinds=("note",)))
+    unsearched = tuple(grant for grant in alone.grants if grant not in briefing.audience.grants)
+    hits = await services.search.find(replace(alone, grants=unsearched), replace(briefing.query, kinds=("note",)))
     if any(not briefing.audience.has_grant_for(hit.item) for hit in hits):
         button = Button("Answer just for me", "answer.privately", str(briefing.job.id), style="primary")
         offer = Post("I have notes that may help, but not everyone here can see them.", footer=Footer(buttons=[button]))

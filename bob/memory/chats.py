@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import exists, update
+from sqlalchemy import bindparam, exists, update
 from sqlmodel import col, select
 
 from bob.db import scrubbing
@@ -16,6 +16,12 @@ from bob.memory.drafts import MAX_LENGTH, Draft, Said
 from bob.ports import time_of
 from bob.workspace import scopes
 from bob.workspace.audience import Actor, Room
+
+_STORED = (
+    select(Item)
+    .join(Source)
+    .where(col(Source.channel_id) == bindparam("channel_id"), col(Source.ts) == bindparam("ts"), Item.kind == "message")
+)
 
 
 def draft(room: Room, person_id: str, said: Said, text: str) -> Draft:
@@ -80,5 +86,4 @@ async def drop_conversation(session: Session, conversation: Conversation) -> Non
 
 
 async def _find(session: Session, said: Said) -> Item | None:
-    at_stamp = select(Item).join(Source).where(Source.channel_id == said.channel_id, Source.ts == said.ts)
-    return (await session.exec(at_stamp.where(Item.kind == "message"))).first()
+    return (await session.exec(_STORED, params={"channel_id": said.channel_id, "ts": said.ts})).first()

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from bob import clock
@@ -17,6 +18,10 @@ from bob.errors import Forgotten
 from bob.memory import tombstones, topics
 from bob.memory.drafts import Draft
 from bob.ports import ts_of
+
+_SINCE = select(Fence).where(
+    col(Fence.scope).in_(bindparam("scopes", expanding=True)), col(Fence.ts) >= bindparam("ts")
+)
 
 
 class Saying(NamedTuple):
@@ -35,8 +40,8 @@ async def stopped(session: Session, sayings: Sequence[Saying]) -> set[int]:
     dated = [one for one in sayings if one.ts]
     if not dated:
         return set()
-    in_scopes = col(Fence.scope).in_({scope for one in dated for scope in one.scopes})
-    fences = (await session.exec(select(Fence).where(in_scopes, Fence.ts >= min(one.ts for one in dated)))).all()
+    since = {"scopes": list({scope for one in dated for scope in one.scopes}), "ts": min(one.ts for one in dated)}
+    fences = (await session.exec(_SINCE, params=since)).all()
     return await asyncio.to_thread(_stopped, fences, sayings) if fences else set()
 
 

@@ -2,6 +2,7 @@
 
 from sqlalchemy import literal_column
 from sqlmodel import col
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item
@@ -16,10 +17,14 @@ EMPTY = "No instructions."
 
 
 async def get(session: Session, audience: Audience) -> Item | None:
+    return (await session.exec(_the_note(audience))).first()
+
+
+@reading.prepared
+def _the_note(audience: Audience) -> SelectOfScalar[Item]:
     # A partial index is used only if the query spells its condition out.
     is_system = col(Item.origin) == literal_column("'system'")
-    query = reading.items(audience).where(is_system, Item.scope == scopes.WORKSPACE, Item.title == TITLE)
-    return (await session.exec(query)).first()
+    return reading.items(audience).where(is_system, Item.scope == scopes.WORKSPACE, Item.title == TITLE)
 
 
 def text_of(note: Item | None) -> str:

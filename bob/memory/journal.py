@@ -1,10 +1,12 @@
 """The records that go with every change, in its transaction: the scope's revision, the version and the log entry."""
 
+from functools import cache
 from typing import Any
 
+from sqlalchemy import Executable, bindparam
 from sqlmodel import col
 
-from bob.db.engine import Session, announce, upsert
+from bob.db.engine import Session, announce, insert_for
 from bob.db.tables.memory import Change, Item, Outcome, Scope
 from bob.memory.drafts import Said
 from bob.workspace.audience import Actor
@@ -12,14 +14,19 @@ from bob.workspace.audience import Actor
 
 async def bump(session: Session, scope: str, *, removes: bool = False) -> int:
     """Tell the search indexes that this scope has changed, and return its new revision."""
-    following = col(Scope.revision) + 1
-    statement = upsert(session, Scope).values(key=scope, revision=1, removed_revision=0)
-    changes = {"revision": following, "removed_revision": following} if removes else {"revision": following}
-    bumped = await session.exec(
-        statement.on_conflict_do_update(index_elements=["key"], set_=changes).returning(col(Scope.revision))
-    )
+    await session.flush()
+    connection = await session.connection()
+    bumped = await connection.execute(_bumping(connection.dialect.name, removes), {"key": scope})
     announce(session, "memory")
     return int(bumped.scalar_one())
+
+
+@cache
+def _bumping(dialect: str, removes: bool) -> Executable:
+    following = col(Scope.revision) + 1
+    changes = {"revision": following, "removed_revision": following} if removes else {"revision": following}
+    statement = insert_for(dialect, Scope).values(key=bindparam("key"), revision=1, removed_revision=0)
+    return statement.on_conflict_do_update(index_elements=["key"], set_=changes).returning(col(Scope.revision))
 
 
 def version_row(item: Item, actor: Actor, reason: Outcome, said: Said | None) -> dict[str, Any]:

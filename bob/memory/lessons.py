@@ -1,6 +1,7 @@
 """A lesson says what went wrong and what to do instead. One line of it goes with jobs."""
 
 from sqlmodel import col
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item
@@ -23,5 +24,10 @@ def summary(lesson: Item) -> str:
 
 
 async def newest(session: Session, audience: Audience) -> list[Item]:
+    return list(await session.exec(_newest(audience)))
+
+
+@reading.prepared
+def _newest(audience: Audience) -> SelectOfScalar[Item]:
     query = reading.items(audience).where(Item.category == "lesson")
-    return list(await session.exec(query.order_by(col(Item.at).desc(), col(Item.id).desc()).limit(_MOST_READ)))
+    return query.order_by(col(Item.at).desc(), col(Item.id).desc()).limit(_MOST_READ)

@@ -11,7 +11,7 @@ from sqlmodel import SQLModel, col, select
 from bob.db import scrubbing
 from bob.db.engine import Session, in_batches
 from bob.db.tables.memory import Change, Item, Passage, Source, Version
-from bob.db.tables.work import Conversation, Job, Step
+from bob.db.tables.work import Conversation, Job, Step, Work
 from bob.db.tables.workspace import Channel, Person
 from bob.memory import deleting, fences, journal, reading, tombstones, traces, uses
 from bob.memory.drafts import Said
@@ -72,6 +72,7 @@ async def erase(session: Session, person: Person, *, shared_too: bool) -> None:
 
     in_dm = col(Conversation.channel_id).in_(select(Channel.id).where(Channel.kind == "dm"))
     await session.exec(delete(Conversation).where(col(Conversation.starter_id) == person.id, in_dm))
+    await session.exec(update(Work).filter_by(asker=person.id).values(asker=""))
     for table in reversed(SQLModel.metadata.sorted_tables):
         if "scope" in table.c:
             await session.exec(delete(table).where(table.c.scope == private))

@@ -20,15 +20,17 @@ ACTIVE: tuple[Status, ...] = ("active",)
 PROPOSED: tuple[Status, ...] = ("proposed",)
 ANY_STATUS: tuple[Status, ...] = ("active", "proposed", "retired")
 
-CACHED_AUDIENCES = 256
-"""Building a gated query takes longer than running it, so those that every job needs are kept."""
+prepared = lru_cache(256)
+"""Building a gated query takes longer than running it, so those that every job needs are kept for each audience."""
+IDS: Any = bindparam("ids", expanding=True)
 
 _ingredient = aliased(Item)
 _rival = aliased(Item)
 _use = aliased(Use)
+_DISPUTES = select(Link).where(Link.relation == "disputes", col(Link.from_id).in_(IDS) | col(Link.to_id).in_(IDS))
 
 
-@lru_cache(CACHED_AUDIENCES)
+@prepared
 def visible(audience: Audience) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
     grants = (*audience.grants, Grant(scopes.WORKSPACE)) if audience.knows_workspace else audience.grants
@@ -39,11 +41,11 @@ def visible(audience: Audience) -> ColumnElement[bool]:
     return and_(_granted(audience, Item), ~hidden_ingredient)
 
 
-@lru_cache(CACHED_AUDIENCES)
+@prepared
 def _by_id(audience: Audience) -> SelectOfScalar[Item]:
     # The CASE keeps SQLite from scanning a whole scope for ten ids.
     passes = case((visible(audience), True), else_=False)
-    return select(Item).where(col(Item.id).in_(bindparam("ids", expanding=True)), passes)
+    return select(Item).where(col(Item.id).in_(IDS), passes)
 
 
 def items(audience: Audience, *, kind: Kind = "note", status: Status = "active") -> SelectOfScalar[Item]:
@@ -103,8 +105,12 @@ async def paged(session: Session, query: SelectOfScalar[Item], offset: int, limi
 
 async def preferences(session: Session, audience: Audience, limit: int = 50) -> list[Item]:
     """Newest first."""
-    query = items(audience).where(Item.category == "preference")
-    return list(await session.exec(query.order_by(col(Item.at).desc()).limit(limit)))
+    return list(await session.exec(_preferences(audience, limit)))
+
+
+@prepared
+def _preferences(audience: Audience, limit: int) -> SelectOfScalar[Item]:
+    return items(audience).where(Item.category == "preference").order_by(col(Item.at).desc()).limit(limit)
 
 
 async def versions(session: Session, audience: Audience, item_id: int) -> list[Version]:
@@ -147,8 +153,7 @@ async def rivals(session: Session, audience: Audience, ids: Sequence[int]) -> di
     """For each of these notes that is disputed, the notes on the other side."""
     if not ids:
         return {}
-    either_end = col(Link.from_id).in_(ids) | col(Link.to_id).in_(ids)
-    links = (await session.exec(select(Link).where(Link.relation == "disputes", either_end))).all()
+    links = (await session.exec(_DISPUTES, params={"ids": ids})).all()
     ends = [id_ for link in links for id_ in (link.from_id, link.to_id)]
     notes = {note.id: note for note in await read(session, audience, ends)}
     found = defaultdict(list)

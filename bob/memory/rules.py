@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db.engine import Session
 from bob.db.tables.memory import Item, Vote
@@ -49,7 +50,12 @@ class Rule:
 
 async def in_force(session: Session, audience: Audience) -> list[Item]:
     """Oldest first."""
-    return list(await session.exec(reading.items(audience).where(Item.category == "rule").order_by(col(Item.id))))
+    return list(await session.exec(_in_force(audience)))
+
+
+@reading.prepared
+def _in_force(audience: Audience) -> SelectOfScalar[Item]:
+    return reading.items(audience).where(Item.category == "rule").order_by(col(Item.id))
 
 
 async def every(session: Session, audience: Audience) -> list[Rule]:

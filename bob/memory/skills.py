@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from sqlalchemy import delete, func
+from sqlalchemy import bindparam, delete, func
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db import scrubbing
 from bob.db.engine import Session, upsert
@@ -103,11 +104,16 @@ def built_in_for(audience: Audience) -> dict[str, Known]:
 
 async def by_name(session: Session, audience: Audience, names: list[str]) -> dict[str, Known]:
     """Of skills that share a name, the one nearest to the person counts, and a built-in one comes last."""
-    items = await session.exec(reading.items(audience, kind="skill").where(col(Item.title).in_(names)))
+    items = await session.exec(_named(audience), params={"names": names})
     ranked = sorted(items, key=lambda item: (_NEAREST_FIRST.index(scopes.kind_of(item.scope)), -item.teammate_id))
     stored = {item.title: item for item in reversed(ranked)}
     found = built_in_for(audience) | {name: Known.of(item) for name, item in stored.items()}
     return {name: found[name] for name in names if name in found}
+
+
+@reading.prepared
+def _named(audience: Audience) -> SelectOfScalar[Item]:
+    return reading.items(audience, kind="skill").where(col(Item.title).in_(bindparam("names", expanding=True)))
 
 
 async def named_like(session: Session, audience: Audience, part: str, limit: int) -> list[Item]:

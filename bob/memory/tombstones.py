@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sqlalchemy import ColumnElement, and_, delete
+from sqlalchemy import ColumnElement, and_, bindparam, delete
 from sqlmodel import col, select
 
-from bob.db.engine import Session, in_batches, upsert
-from bob.db.tables.acting import Reading
+from bob.db.engine import Session, add_rows, in_batches
 from bob.db.tables.memory import Source, Tombstone
 from bob.errors import Forgotten
 from bob.memory.drafts import Said
@@ -16,25 +15,23 @@ Stamp = tuple[str, str]
 """A channel's id and a message's timestamp."""
 
 REFUSAL = "That was deleted from my memory, so I won't learn it from there again. Tell me afresh if it should be back."
+_AMONG = select(Tombstone.ts).where(
+    col(Tombstone.channel_id) == bindparam("channel_id"), col(Tombstone.ts).in_(bindparam("times", expanding=True))
+)
 
 
-def matching(table: type[Source | Tombstone | Reading], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
+def matching(table: type[Source | Tombstone], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
     """Conditions that between them select the rows with these stamps, each able to use the index."""
-    by_channel = defaultdict(list)
-    for channel_id, ts in stamps:
-        by_channel[channel_id].append(ts)
-    for channel_id, times in by_channel.items():
-        for batch in in_batches(times):
-            yield and_(col(table.channel_id) == channel_id, col(table.ts).in_(batch))
+    for channel_id, times in _by_channel(stamps):
+        yield and_(col(table.channel_id) == channel_id, col(table.ts).in_(times))
 
 
 async def among(session: Session, stamps: Iterable[Stamp]) -> set[Stamp]:
-    found: set[Stamp] = set()
-    for condition in matching(Tombstone, stamps):
-        found.update(
-            (row[0], row[1]) for row in await session.exec(select(Tombstone.channel_id, Tombstone.ts).where(condition))
-        )
-    return found
+    return {
+        (channel_id, ts)
+        for channel_id, times in _by_channel(stamps)
+        for ts in await session.exec(_AMONG, params={"channel_id": channel_id, "times": times})
+    }
 
 
 async def check(session: Session, said: Said | None) -> None:
@@ -48,5 +45,12 @@ async def drop_commands_of(session: Session, person_id: str) -> None:
 
 
 async def add(session: Session, stamps: Iterable[Stamp]) -> None:
-    if rows := [{"channel_id": channel_id, "ts": ts} for channel_id, ts in stamps]:
-        await session.exec(upsert(session, Tombstone).on_conflict_do_nothing(), params=rows)
+    rows = [{"channel_id": channel_id, "ts": ts} for channel_id, ts in stamps]
+    await add_rows(session, Tombstone, rows, unless_there=True)
+
+
+def _by_channel(stamps: Iterable[Stamp]) -> list[tuple[str, list[str]]]:
+    times = defaultdict(list)
+    for channel_id, ts in stamps:
+        times[channel_id].append(ts)
+    return [(channel_id, batch) for channel_id in times for batch in in_batches(times[channel_id])]

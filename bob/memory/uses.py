@@ -2,26 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import bindparam
 from sqlmodel import col, select
+from sqlmodel.sql.expression import Select
 
-from bob.db.engine import Session
+from bob.db.engine import Session, add_rows
 from bob.db.tables.guidance import BuiltInUse
 from bob.db.tables.memory import Item, Use
 from bob.memory import reading
 from bob.workspace.audience import Audience
 
+_GIVEN = select(Use.item_id).where(col(Use.job_id) == bindparam("job_id"), ~col(Use.inherited)).order_by(col(Use.id))
+_INGREDIENTS = select(Use.item_id).where(col(Use.derived_id).in_(reading.IDS))
+
 
 async def record(session: Session, job_id: int, given: Collection[int], inherited: Collection[int] = ()) -> None:
     """Whatever went into something that the job was given went into the job too."""
-    known = set(await session.exec(select(Use.item_id).where(Use.job_id == job_id, ~col(Use.inherited))))
-    ingredients = await session.exec(select(Use.item_id).where(col(Use.derived_id).in_(given))) if given else ()
+    known = set(await session.exec(_GIVEN, params={"job_id": job_id}))
+    ingredients = await session.exec(_INGREDIENTS, params={"ids": list(given)}) if given else ()
     rows = [{"job_id": job_id, "item_id": id_, "inherited": False} for id_ in given if id_ not in known]
     behind = {*inherited, *ingredients} - known - set(given)
     rows += [{"job_id": job_id, "item_id": id_, "inherited": True} for id_ in behind]
-    if rows:
-        await session.exec(insert(Use), params=rows)
+    await add_rows(session, Use, rows)
 
 
 async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]) -> dict[int, set[int]]:
@@ -29,15 +33,20 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
     if not job_ids:
         return {}
     # Scopes decide who may see a reply, whichever teammate's items it drew on.
-    audience = audience.through(None)
-    query = select(Use.job_id, Use.item_id, reading.visible(audience)).join(Item, col(Item.id) == Use.item_id)
+    rows = await session.exec(_with_visibility(audience.through(None)), params={"ids": list(job_ids)})
     used = defaultdict(set)
     hidden = set()
-    for job_id, item_id, is_visible in await session.exec(query.where(col(Use.job_id).in_(job_ids))):
+    for job_id, item_id, is_visible in rows:
         used[job_id].add(item_id)
         if not is_visible:
             hidden.add(job_id)
     return {job_id: used[job_id] for job_id in job_ids if job_id not in hidden}
+
+
+@reading.prepared
+def _with_visibility(audience: Audience) -> Select[Any]:
+    query = select(Use.job_id, Use.item_id, reading.visible(audience)).join(Item, col(Item.id) == Use.item_id)
+    return query.where(col(Use.job_id).in_(reading.IDS))
 
 
 async def built_in_skills(session: Session, job_id: int) -> list[str]:
@@ -45,5 +54,5 @@ async def built_in_skills(session: Session, job_id: int) -> list[str]:
 
 
 async def given_to(session: Session, audience: Audience, job_id: int) -> list[Item]:
-    given = select(Use.item_id).where(Use.job_id == job_id, ~col(Use.inherited)).order_by(col(Use.id))
-    return await reading.read(session, audience.through(None), list(await session.exec(given)))
+    given = await session.exec(_GIVEN, params={"job_id": job_id})
+    return await reading.read(session, audience.through(None), list(given))

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 from sqlalchemy import insert, literal
-from sqlmodel import SQLModel, col, select
+from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session, upsert
+from bob.db.engine import Session, add_rows
 from bob.db.tables.memory import Change, Item, Outcome, Passage, Source, Use, Version
 from bob.errors import Forgotten, Refused
 from bob.memory import drafts, fences, journal, policy, tombstones
@@ -152,24 +152,18 @@ async def _store(session: Session, actor: Actor, saved: Sequence[tuple[Draft, Sa
     await session.flush()
 
     passages = [{"item_id": r.item.id, "text": drafts.passage_of(d.kind, r.item.text)} for d, r in new]
-    await _insert(session, Passage, passages)
+    await add_rows(session, Passage, passages)
     versions = [journal.version_row(r.item, actor, r.outcome, d.said) for d, r in new if d.kind != "message"]
-    await _insert(session, Version, versions)
+    await add_rows(session, Version, versions)
     sources = [journal.source_row(r.item, actor, d.said) for d, r in saved if d.said and r.outcome != "ignored"]
-    if sources:
-        await session.exec(upsert(session, Source).on_conflict_do_nothing(), params=sources)
+    await add_rows(session, Source, sources, unless_there=True)
     entries = [
         journal.entry_row(r.outcome, actor, r.item, d.said, "already known" if r.outcome == "ignored" else "")
         for d, r in saved
         if d.kind != "message"
     ]
-    await _insert(session, Change, entries)
+    await add_rows(session, Change, entries)
     for draft, result in new:
         if draft.job_id:
             ingredients = select(Use.item_id, literal(result.item.id)).where(Use.job_id == draft.job_id)
             await session.exec(insert(Use).from_select(["item_id", "derived_id"], ingredients))
-
-
-async def _insert(session: Session, table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
-    if rows:
-        await session.exec(insert(table).execution_options(render_nulls=True), params=rows)

@@ -100,7 +100,7 @@ def check_admin(viewer: Viewer) -> None:
 
 
 def _by_day(edges: list[datetime]) -> Any:
-    moment = col(Usage.at).type
+    moment = col(Usage.at).label("at").type
     rows = [(number, edge, edges[number + 1]) for number, edge in enumerate(edges[:-1])]
     days = values(column("number", Integer), column("start", moment), column("stop", moment)).data(rows).cte("days")
     sums = [func.sum(case((col(Usage.kind) == kind, _TOKENS), else_=0)) for kind in KINDS]

@@ -74,8 +74,8 @@ async def open_request(
         conversation = await session.get(Conversation, conversation_id)
         if conversation is None or await tombstones.among(session, [(conversation.channel_id, ts)]):
             return None
-        teammate = await teammates.holding(session, conversation.id, ts)
         team = await teammates.everyone(session)
+        teammate = await teammates.holding(session, conversation.id, ts) if team else teammates.BOB
     place = conversations.place_of(conversation)
     found = [from_event] if from_event else await services.slack.read(place, since=ts, until=ts)
     if not found or found[0].from_bot:

@@ -25,6 +25,7 @@ _Result = TypeVar("_Result")
 LOCAL_MODELS = ("english", "multilingual")
 RETRY_AFTER = timedelta(minutes=1)
 _LONGEST_TEXT = 2000
+_QUESTIONS_KEPT = 16
 _ENDPOINT_TIMEOUT_SECONDS = 30
 _UNRELATED_TEXTS = [
     "The invoice is due on Friday.",
@@ -53,6 +54,7 @@ class Embedder:
         # Calls to an endpoint that hangs must not use up the threads that the rest of Bob shares.
         self._threads = None if self.is_local else ThreadPoolExecutor(8, "bob-embedder")
         self._encode: Encoder | None = None
+        self._asked: dict[tuple[str, ...], list[Meaning] | None] = {}
         self._retry_at = clock.now()
 
     @property
@@ -81,6 +83,14 @@ class Embedder:
         except Exception as error:
             self._failed(error)
             return None
+
+    def encode_question(self, texts: list[str]) -> list[Meaning] | None:
+        """A job asks with the same words for skills, for notes, and for what only its asker may see."""
+        meanings = self._asked.get(tuple(texts)) or self.encode(texts)
+        if len(self._asked) >= _QUESTIONS_KEPT:
+            self._asked = {}
+        self._asked[tuple(texts)] = meanings
+        return meanings
 
     def _load(self, done: Future[None]) -> None:
         try:

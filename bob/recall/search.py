@@ -33,6 +33,8 @@ _BATCH = 64
 _EMBEDDED_IN_A_SEARCH = 16
 _POLL_SECONDS = 30
 """How soon the index drops what another process deleted, if nobody searches."""
+_GATHER_SECONDS = 0.1
+"""What a job stores is indexed after its reply and not beside it, together with what other jobs stored."""
 _PATIENCE_SECONDS = 3
 """How long a search waits for the model before it goes by keywords."""
 _PASSAGES_A_FILE = 3
@@ -118,7 +120,8 @@ class Search:
         await self._wait_for_model()
         if not texts:
             return np.zeros((0, 0), np.float32) if self._embedder.is_ready else None
-        meanings = await self._embedder.run(self._embedder.encode, [*texts])
+        encode = self._embedder.encode_question if len(texts) == 1 else self._embedder.encode
+        meanings = await self._embedder.run(encode, [*texts])
         return np.stack([meaning.vector for meaning in meanings]) if meanings else None
 
     async def find(self, audience: Audience, query: Query) -> list[Hit]:
@@ -153,7 +156,7 @@ class Search:
     async def _rank(self, query: Query, shelves: list[Shelf], limit: int) -> tuple[Question, list[Ranked]]:
         def work(embedder: Embedder | None) -> tuple[Question, list[Ranked]]:
             question = parse(query.text, query.context, _now_in(query.timezone), shelves)
-            if embedder and (meanings := embedder.encode(question.texts)):
+            if embedder and (meanings := embedder.encode_question(question.texts)):
                 question.understand(meanings, embedder.baseline)
             return question, rank(question, shelves, limit, cutoff=query.cutoff)
 
@@ -190,6 +193,8 @@ class Search:
                 log.exception("The search index is behind.")
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _POLL_SECONDS)
+            if not self._is_stopping:
+                await asyncio.sleep(_GATHER_SECONDS)
 
     async def _catch_up(self, keys: Collection[str] | None = None) -> None:
         async with self._embedding:

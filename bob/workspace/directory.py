@@ -35,6 +35,7 @@ _PRESENT_WHO_MAY_BE_OUTSIDERS = (
         col(Person.checked_at).is_(None) | (col(Person.is_outsider) & ~col(Person.is_deactivated)),
     )
 )
+_NAMES = select(Person.id, Person.name).where(col(Person.id).in_(bindparam("ids", expanding=True)))
 
 
 class Directory:
@@ -119,7 +120,7 @@ class Directory:
         messages = [await self.with_bots_known(message) for message in messages]
         wanted = {id_ for message in messages for id_ in (message.author_id, *message.mentions) if id_}
         async with self._db.read() as session:
-            names = dict((await session.exec(select(Person.id, Person.name).where(col(Person.id).in_(wanted)))).all())
+            names = dict((await session.exec(_NAMES, params={"ids": list(wanted)})).all())
         for person_id in wanted - names.keys():
             names[person_id] = (await self.person(person_id)).name
 

@@ -161,8 +161,11 @@ ABOUT: dict[str, About] = {
 }
 
 
+_STORED = select(Setting)
+
+
 async def load(session: Session) -> Settings:
-    return Settings.model_validate({row.name: row.value for row in await session.exec(select(Setting))})
+    return Settings.model_validate({row.name: row.value for row in await session.exec(_STORED)})
 
 
 def check_may_change(actor: Actor) -> None:

@@ -18,12 +18,13 @@ DEFAULT_ICON = "robot_face"
 ROLE_LENGTH = 300
 
 _STRICTEST_FIRST: tuple[Learning, ...] = ("off", "ask", "auto")
+_EVERYONE = select(Teammate)
 
 
 async def everyone(session: Session, *, archived_too: bool = False) -> list[Teammate]:
     """By name, without Bob."""
-    query = select(Teammate) if archived_too else select(Teammate).filter_by(archived=False)
-    return sorted(await session.exec(query), key=lambda one: one.name.casefold())
+    found = [one for one in await session.exec(_EVERYONE) if archived_too or not one.archived]
+    return sorted(found, key=lambda one: one.name.casefold())
 
 
 async def beside(session: Session, teammate: Teammate) -> list[Teammate]:

@@ -38,7 +38,7 @@ async def totals(session: Session, since: datetime) -> list[Total]:
     query = select_columns(*groups, func.sum(Usage.input_tokens), func.sum(Usage.output_tokens))
     query = query.where(col(Usage.at) >= since).group_by(*groups).order_by(*groups)
     rows = await (await session.connection()).execute(query)
-    return [Total(date.fromisoformat(str(on)), *rest) for on, *rest in rows]
+    return [Total(date.fromisoformat(str(on)), who, kind, read, written) for on, who, kind, read, written in rows]
 
 
 async def spent_this_month(session: Session) -> int:

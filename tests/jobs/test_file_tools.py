@@ -92,7 +92,7 @@ async def test_without_a_model_the_best_passages_of_an_attachment_are_quoted(emp
 
     await empty_office.dm(empty_office.ana, "save this", files=[file])
     reply = await empty_office.dm(empty_office.ana, "how long is a sabbatical?")
-    assert f"in my memory:\n{SABBATICAL}\nHR.pdf, page 2" in reply.visible_text
+    assert f"It may not be the answer:\n{SABBATICAL}\nHR.pdf, page 2" in reply.visible_text
 
 
 @pytest.mark.both_databases

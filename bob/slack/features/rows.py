@@ -11,7 +11,10 @@ from bob.text import shortened
 from bob.workspace.audience import Viewer
 
 ROW_LENGTH = 600
-DELETE_WARNING = "It goes for good, with its history and my stored replies that used it. Slack's own messages stay."
+DELETE_WARNING = (
+    "It goes for good, with its history and the replies, skills and files that I wrote from it. "
+    "Slack's own messages stay."
+)
 DRAFT = "A draft, not in use until someone opens and keeps it"
 
 
