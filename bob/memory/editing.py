@@ -10,8 +10,7 @@ from bob import clock
 from bob.db import scrubbing
 from bob.db.engine import Session, upsert
 from bob.db.tables.curating import Fence
-from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Tombstone, Use, Version, Vote
-from bob.db.tables.teammates import Seat
+from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Use, Version, Vote
 from bob.errors import EditConflict, NotAllowed, Refused
 from bob.memory import deleting, drafts, fences, guidance, journal, policy, tombstones, writing
 from bob.memory.drafts import Said
@@ -231,7 +230,7 @@ async def unlink_rivals(session: Session, item: Item, only: Item | None = None) 
 
 
 async def change_channel_id(session: Session, old: str, new: str) -> None:
-    """Slack gives a private channel a new id when it is first shared."""
+    """Slack gives a private channel a new id when it is first shared, and its scope follows."""
     old_scope, new_scope = scopes.channel(old), scopes.channel(new)
     revision = await journal.bump(session, new_scope)
     saved_since = select(Item.digest).where(Item.scope == new_scope, Item.kind == "note", Item.status == "active")
@@ -241,11 +240,6 @@ async def change_channel_id(session: Session, old: str, new: str) -> None:
     for scoped in (Change, Fence):
         await session.exec(update(scoped).where(col(scoped.scope) == old_scope).values(scope=new_scope))
     await session.exec(delete(Scope).where(col(Scope.key) == old_scope))
-    await session.exec(delete(Seat).where(col(Seat.channel_id) == new))
-    for table in (Source, Change, Seat):
-        await session.exec(update(table).where(col(table.channel_id) == old).values(channel_id=new))
-    forgotten = await session.exec(select(Tombstone.ts).where(Tombstone.channel_id == old))
-    await tombstones.add(session, [(new, ts) for ts in forgotten])
 
 
 def _check(actor: Actor, item: Item) -> None:

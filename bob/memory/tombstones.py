@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, delete
 from sqlmodel import col, select
 
 from bob.db.engine import Session, add_rows, in_batches
+from bob.db.tables.acting import Reading
 from bob.db.tables.memory import Source, Tombstone
 from bob.errors import Forgotten
 from bob.memory.drafts import Said
@@ -20,7 +21,7 @@ _AMONG = select(Tombstone.ts).where(
 )
 
 
-def matching(table: type[Source | Tombstone], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
+def matching(table: type[Source | Reading], stamps: Iterable[Stamp]) -> Iterator[ColumnElement[bool]]:
     """Conditions that between them select the rows with these stamps, each able to use the index."""
     for channel_id, times in _by_channel(stamps):
         yield and_(col(table.channel_id) == channel_id, col(table.ts).in_(times))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 
 from sqlalchemy import bindparam
 from sqlmodel import col, select
@@ -44,9 +43,9 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
 
 
 @reading.prepared
-def _with_visibility(audience: Audience) -> Select[Any]:
-    query = select(Use.job_id, Use.item_id, reading.visible(audience)).join(Item, col(Item.id) == Use.item_id)
-    return query.where(col(Use.job_id).in_(reading.IDS))
+def _with_visibility(audience: Audience) -> Select[int | None, int, bool]:
+    query = select(col(Use.job_id), col(Use.item_id), reading.visible(audience))
+    return query.join(Item, col(Item.id) == Use.item_id).where(col(Use.job_id).in_(reading.IDS))
 
 
 async def built_in_skills(session: Session, job_id: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Integer, case, column, func, values
 from sqlmodel import col, select
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 from bob import clock
 from bob.db.tables.work import Job
@@ -100,7 +101,7 @@ def check_admin(viewer: Viewer) -> None:
 
 
 def _by_day(edges: list[datetime]) -> Any:
-    moment = col(Usage.at).label("at").type
+    moment = UTCDateTime()
     rows = [(number, edge, edges[number + 1]) for number, edge in enumerate(edges[:-1])]
     days = values(column("number", Integer), column("start", moment), column("stop", moment)).data(rows).cte("days")
     sums = [func.sum(case((col(Usage.kind) == kind, _TOKENS), else_=0)) for kind in KINDS]

@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from dataclasses import replace
 from typing import Any
 
 from bob import clock
@@ -137,6 +138,10 @@ class Interactions:
             await presenting.present(self._client, person_id, origin, outcome, trigger_id)
         except SlackError as error:
             log.warning("A result could not be shown. %s", error)
+            if error.code == "expired_trigger_id":
+                # Slack allows three seconds for opening a form. The notice must not replace what was clicked.
+                beside = replace(origin, container="command")
+                await self._present(person_id, beside, Screen.of("I was too slow to open that. Please try again."))
 
     def _is_repeat(self, body: Json) -> bool:
         """Handlers are safe to run twice. This only keeps a second "that is gone" from hiding the first "deleted"."""

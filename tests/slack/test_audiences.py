@@ -2,6 +2,8 @@ import asyncio
 
 import pytest
 
+from bob.db.tables.acting import Schedule
+from bob.db.tables.teammates import Seat, Teammate
 from tests.support.model_server import in_turn
 
 pytestmark = pytest.mark.both_databases
@@ -192,6 +194,21 @@ async def test_notes_follow_a_channel_to_its_new_id(office):
     assert office.leads.id != old_id
     assert "two designers" in office.last_prompt
     assert [note.scope for note in await office.notes()] == [f"channel:{office.leads.id}"]
+
+
+async def test_every_record_of_a_channel_follows_its_new_id(office):
+    taught = await office.say(office.raj, office.leads, "@Bob remember that the mascot is a quokka")
+    await office.click(office.raj, await office.command(office.raj, office.leads, "memory"), "Delete")
+    await office.ask(office.raj, office.leads, "remind me to plan the week tomorrow at 9")
+    async with office.services.db.write() as session:
+        session.add(scout := Teammate(name="Scout"))
+        await session.flush()
+        session.add(Seat(channel_id=office.leads.id, teammate_id=scout.id))
+    await office.slack.change_channel_id(office.leads)
+    await office.ask(office.raj, office.leads, "what is the mascot?", taught)
+
+    assert "quokka" not in office.last_prompt
+    assert [row.channel_id for table in (Seat, Schedule) for row in await office.rows(table)] == [office.leads.id] * 2
 
 
 @pytest.mark.parametrize("change", ["joins", "becomes a guest", "joins while Bob is down", "joins unannounced"])

@@ -206,3 +206,13 @@ async def test_every_command_with_a_button_works_from_the_home_tab(office):
         await office.slack.close_modal(office.ana)
         await office.click(office.ana, office.slack.home(office.ana), label)
         assert office.slack.modal(office.ana)
+
+
+async def test_a_form_that_opens_too_late_says_so_and_leaves_the_list(office):
+    await office.command(office.ana, None, "remember my locker is twelve")
+    page = await listed(office, office.ana)
+    office.slack.fail("views.open", "expired_trigger_id")
+    await office.click(office.ana, page, "Edit")
+
+    assert "try again" in office.whisper(office.ana).visible_text
+    assert "Edit" in page.buttons
