@@ -9,7 +9,6 @@ import argparse
 import asyncio
 import json
 import re
-import shutil
 import sqlite3
 import statistics
 import time
@@ -81,9 +80,7 @@ async def import_beside_bob(folder, questions):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--notes", type=int, default=100_000)
-    parser.add_argument("--cache", type=Path, help="keep the database there, for benchmarks.service")
-    arguments = parser.parse_args()
-    count = arguments.notes
+    count = parser.parse_args().notes
     notes, questions = zip(*facts(count), strict=True)
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -94,8 +91,6 @@ def main():
         model = statistics.mean([before, model_speed(notes[-MODEL_SAMPLE:])])
         if (done := embedded(folder)) != count:
             raise SystemExit(f"Only {done:,} of {count:,} notes have a vector.")
-        if arguments.cache:
-            shutil.copytree(folder, arguments.cache / str(count), dirs_exist_ok=True)
     print(f"The model alone: {model:,.0f} notes a second")
     print(
         f"bob import, start-up included: {count / seconds:,.0f} notes a second, {count / seconds / model:.0%} of that"

@@ -21,6 +21,8 @@ KEEP_DONE = timedelta(days=2)
 RUNNING_AT_ONCE = 64
 RUNNING_A_PERSON = 8
 RUNNING_CHORES = 16
+CLAIMED_AT_ONCE = 2
+"""Claims wait their turn among the writers, so new work starts only as fast as messages are still being acked."""
 
 _other = aliased(Work)
 _lane_is_free = ~exists().where(
@@ -34,6 +36,7 @@ _CLAIMABLE = (
             and_(col(Work.state) == "waiting", col(Work.due_at) <= bindparam("now"), _lane_is_free),
             and_(col(Work.state) == "running", col(Work.leased_until) < bindparam("real_now")),
         ),
+        col(Work.id).not_in(bindparam("held", expanding=True)),
         col(Work.asker).not_in(bindparam("sated", expanding=True)),
     )
     .order_by(col(Work.due_at), col(Work.id))
@@ -123,23 +126,27 @@ async def is_busy(session: Session, lane: str) -> bool:
 
 async def claim(db: Database, held: Collection[Lease]) -> list[Lease]:
     """As much as this process may run beside what it holds."""
-    running, held_ids = Counter(lease.work.asker for lease in held), {lease.work.id for lease in held}
+    running = Counter(lease.work.asker for lease in held)
 
     def is_sated(asker: str) -> bool:
         return running[asker] >= (RUNNING_A_PERSON if asker else RUNNING_CHORES)
 
     # Leases measure whether a process is alive, so they go by the real time and not by Bob's clock.
     real_now = datetime.now(UTC)
-    limits = {"room": RUNNING_AT_ONCE - len(held), "sated": list(filter(is_sated, running))}
+    limits = {
+        "room": min(RUNNING_AT_ONCE - len(held), CLAIMED_AT_ONCE),
+        "held": [lease.work.id for lease in held],
+        "sated": list(filter(is_sated, running)),
+    }
     claimed = []
     async with db.write() as session:
-        for work in await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, **limits}):
-            if is_sated(work.asker):
-                # It took the place of someone else's work in this round.
-                announce(session, "work")
-            elif work.id not in held_ids:
+        due = (await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, **limits})).all()
+        if len(due) == CLAIMED_AT_ONCE:
+            announce(session, "work")
+        for work in due:
+            if not is_sated(work.asker):
                 running[work.asker] += 1
-                work.state, work.attempts, work.leased_until = "running", work.attempts + 1, real_now + LEASE
+                work.state, work.attempts, work.leased_until = "running", work.attempts + 1, datetime.now(UTC) + LEASE
                 claimed.append(Lease(db, work))
     return claimed
 

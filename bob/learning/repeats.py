@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from bob.db.tables.curating import Clutter
 from bob.db.tables.memory import Item
@@ -14,7 +15,6 @@ from bob.recall.words import is_filler, stem, words
 # A note meets only the last few that share one of its rarest words, so the work grows in step with the notes.
 _RAREST_WORDS = 3
 _COMPARED_A_WORD = 4
-_LEAST_OVERLAP = 0.6
 
 
 def find(notes: Sequence[Item], now: datetime) -> list[Clutter]:
@@ -34,7 +34,8 @@ def find(notes: Sequence[Item], now: datetime) -> list[Clutter]:
         kin = (note.teammate_id, note.staff_only, note.in_channels, note.channel_name, note.expires_at)
         keys = [(kin, frozenset(own)), *((kin, one) for _, one in rarest)]
         near = {other.id: other for key in keys for other in shelves[key]}.values()
-        alike = (other for other in near if len(own & stems[other.id]) >= _LEAST_OVERLAP * len(own | stems[other.id]))
+        # The close look is slow, and finds a repeat only where the words are the same but for "I" and a name.
+        alike = (other for other in near if own ^ stems[other.id] <= _names(note.author_name, other.author_name))
         keeper = next(
             (other for other in alike if relate(note.text, note.author_name, as_near(other)) is Relation.REPEAT), None
         )
@@ -46,3 +47,8 @@ def find(notes: Sequence[Item], now: datetime) -> list[Clutter]:
             for key in keys:
                 shelves[key].append(note)
     return found
+
+
+@lru_cache(1000)
+def _names(*authors: str) -> frozenset[str]:
+    return frozenset(stem(word) for author in authors for word in words(author))

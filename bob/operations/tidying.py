@@ -23,7 +23,8 @@ HOUR_UTC = 3
 async def run_nightly(lease: Lease) -> None:
     async with lease.db.read() as session:
         scopes = await clutter.all_scopes(session)
-    await _look_through(lease.db, scopes)
+    # A first start is no night.
+    await _look_through(lease.db, scopes if lease.is_retry else ())
     now = clock.now()
     tonight = now.replace(hour=HOUR_UTC, minute=0, second=0, microsecond=0)
     async with lease.write() as session:

@@ -68,7 +68,7 @@ async def test_two_processes_never_claim_the_same_work(db, config):
     for number in range(40):
         await add(db, str(number))
     async with open_database(config) as other:
-        batches = await asyncio.gather(*(queue.claim(one, ()) for one in (db, other) * 5))
+        batches = await asyncio.gather(*(queue.claim(one, ()) for one in (db, other) * 12))
 
     assert sorted(lease.work.key for batch in batches for lease in batch) == sorted(f"test:{n}" for n in range(40))
 

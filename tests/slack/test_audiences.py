@@ -199,8 +199,8 @@ async def test_notes_follow_a_channel_to_its_new_id(office):
 async def test_every_record_of_a_channel_follows_its_new_id(office):
     taught = await office.say(office.raj, office.leads, "@Bob remember that the mascot is a quokka")
     await office.click(office.raj, await office.command(office.raj, office.leads, "memory"), "Delete")
-    await office.ask(office.raj, office.leads, "remind me to plan the week tomorrow at 9")
     async with office.services.db.write() as session:
+        session.add(Schedule(owner_id=office.raj.id, channel_id=office.leads.id, text="Plan the week."))
         session.add(scout := Teammate(name="Scout"))
         await session.flush()
         session.add(Seat(channel_id=office.leads.id, teammate_id=scout.id))

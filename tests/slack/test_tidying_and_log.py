@@ -1,4 +1,5 @@
 from datetime import timedelta
+from itertools import islice, permutations
 
 import pytest
 
@@ -40,6 +41,11 @@ def test_each_note_is_compared_with_only_a_few_others(monkeypatch):
     compared = []
     monkeypatch.setattr(repeats, "relate", lambda *pair: compared.append(pair))
     notes = [Item(id=n, scope="workspace", text=f"The blue crate in the north hall holds {n}") for n in range(1, 1001)]
+    assert repeats.find(notes, clock.now()) == []
+    assert compared == []
+
+    orders = islice(permutations(["blue", "crate", "north", "hall", "holds", "spare", "cables"]), 1000)
+    notes = [Item(id=n, scope="workspace", text=" ".join(order)) for n, order in enumerate(orders, 1)]
     assert repeats.find(notes, clock.now()) == []
     assert 0 < len(compared) < 20 * len(notes)
 
