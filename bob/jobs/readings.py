@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import and_
 from sqlmodel import col, select
 
-from bob.db.engine import Session, upsert
+from bob.db.engine import Session, add_rows
 from bob.db.tables.acting import Reading
 from bob.db.tables.memory import Tombstone
 from bob.db.tables.work import Job
@@ -24,8 +24,8 @@ def may_read(audience: Audience, room: Room, here: Room) -> bool:
 
 
 async def record(session: Session, job_id: int, stamps: Iterable[Stamp]) -> None:
-    if rows := [{"job_id": job_id, "channel_id": channel_id, "ts": ts} for channel_id, ts in stamps]:
-        await session.exec(upsert(session, Reading).on_conflict_do_nothing(), params=rows)
+    rows = [{"job_id": job_id, "channel_id": channel_id, "ts": ts} for channel_id, ts in stamps]
+    await add_rows(session, Reading, rows, unless_there=True)
 
 
 async def behind(session: Session, job_keys: Collection[str]) -> set[Stamp]:

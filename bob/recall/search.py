@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 
@@ -24,6 +22,7 @@ from bob.recall.meaning import Floats
 from bob.recall.question import Question, parse
 from bob.recall.ranker import Ranked, rank
 from bob.recall.shelf import Shelf
+from bob.text import zone
 from bob.workspace.audience import Audience
 
 log = logging.getLogger(__name__)
@@ -155,7 +154,7 @@ class Search:
 
     async def _rank(self, query: Query, shelves: list[Shelf], limit: int) -> tuple[Question, list[Ranked]]:
         def work(embedder: Embedder | None) -> tuple[Question, list[Ranked]]:
-            question = parse(query.text, query.context, _now_in(query.timezone), shelves)
+            question = parse(query.text, query.context, clock.now().astimezone(zone(query.timezone)), shelves)
             if embedder and (meanings := embedder.encode_question(question.texts)):
                 question.understand(meanings, embedder.baseline)
             return question, rank(question, shelves, limit, cutoff=query.cutoff)
@@ -227,13 +226,6 @@ class Search:
         for shelf in {waiting[id_] for id_ in vectors}:
             shelf.fill(vectors)
         return bool(vectors)
-
-
-def _now_in(timezone: str) -> datetime:
-    try:
-        return clock.now().astimezone(ZoneInfo(timezone))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        return clock.now().astimezone(UTC)
 
 
 def _rank_without(
