@@ -1,5 +1,8 @@
 """The `bob` command. Each command imports what it needs when it runs, so that `bob --help` is quick."""
 
+import gc
+import sys
+
 import typer
 
 from bob.cli import (
@@ -43,6 +46,9 @@ app.add_typer(portrait.portrait, name="portrait")
 
 
 def main() -> None:
+    if sys.argv[1:2] not in (["run"], ["demo"]):
+        # At Python's usual pace, looking for cycles takes a third of the time of a command that reads many rows.
+        gc.set_threshold(100_000)
     try:
         app()
     except BobError as error:

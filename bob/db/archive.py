@@ -1,20 +1,22 @@
-"""The backup file: a zip with one file of JSON lines a table. It is the same for both databases."""
+"""The backup file: a zip with a file for each table, and a line of JSON for each batch of rows."""
 
-import json
 import os
 import zlib
-from base64 import b64decode, b64encode
+from base64 import urlsafe_b64decode
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
+from io import BufferedReader
+from itertools import product
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
-from sqlalchemy import DateTime, LargeBinary, Table
+from pydantic_core import from_json, to_json
+from sqlalchemy import LargeBinary, Table
 
 from bob import clock
 from bob.db import copying
@@ -22,7 +24,7 @@ from bob.db.copying import Contents, Row
 from bob.errors import InvalidInput, StorageError
 
 MANIFEST = "bob-backup.json"
-# A row can hold a file of 20 MB, or its text with every letter escaped.
+# A batch can hold a file of 20 MB, or its text with every letter escaped.
 LONGEST_LINE = 256_000_000
 LARGEST_MANIFEST = 1_000_000
 
@@ -39,11 +41,14 @@ class Manifest(BaseModel):
 
 async def write(contents: Contents, path: Path) -> Manifest:
     rows = dict.fromkeys(_columns(), 0)
-    with _new_private_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with _new_private_file(path) as file, ZipFile(file, "w", compresslevel=1) as archive:
         for table in copying.tables():
+            # Vectors and most files hardly shrink, and trying would take half the time.
+            has_bytes = any(copying.holds(column, LargeBinary) for column in table.c)
+            archive.compression = ZIP_STORED if has_bytes else ZIP_DEFLATED
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as lines:
                 async for batch in contents.batches(table):
-                    lines.write("".join(json.dumps(row, default=_as_text) + "\n" for row in batch).encode())
+                    lines.write(to_json(batch, bytes_mode="base64") + b"\n")
                     rows[table.name] += len(batch)
         manifest = Manifest(
             made_at=clock.now(), revision=contents.revision, columns=_columns(), rows=rows, last_ids=contents.last_ids
@@ -68,32 +73,24 @@ def fits(manifest: Manifest, revision: str) -> bool:
 
 
 async def _batches(archive: ZipFile, path: Path, manifest: Manifest, table: Table) -> AsyncIterator[list[Row]]:
-    readers = {column.name: datetime.fromisoformat for column in table.c if copying.holds(column, DateTime)} | {
-        column.name: b64decode for column in table.c if copying.holds(column, LargeBinary)
-    }
-    names, batch, size, count = set(table.c.keys()), [], 0, 0
-    with _blaming(path), archive.open(f"{table.name}.jsonl") as lines:
+    of_bytes = [position for position, column in enumerate(table.c) if copying.holds(column, LargeBinary)]
+    count = 0
+    with _blaming(path), archive.open(f"{table.name}.jsonl") as entry, BufferedReader(entry, 2**20) as lines:
         while line := lines.readline(LONGEST_LINE):
-            row = json.loads(line)
-            if set(row) != names:
+            batch = from_json(line)
+            if {(type(row), len(row)) for row in batch} != {(list, len(table.c))}:
                 raise KeyError(table.name)
-            batch.append(row | {name: read(row[name]) for name, read in readers.items() if row[name] is not None})
-            size, count = size + len(line), count + 1
-            if len(batch) == copying.BATCH_ROWS or size > copying.BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
+            for row, position in product(batch, of_bytes):
+                if row[position] is not None:
+                    row[position] = urlsafe_b64decode(row[position])
+            count += len(batch)
+            yield batch
         if count != manifest.rows[table.name]:
             raise EOFError
-    if batch:
-        yield batch
 
 
 def _columns() -> dict[str, list[str]]:
-    return {table.name: sorted(table.c.keys()) for table in copying.tables()}
-
-
-def _as_text(value: datetime | bytes) -> str:
-    return value.isoformat() if isinstance(value, datetime) else b64encode(value).decode()
+    return {table.name: table.c.keys() for table in copying.tables()}
 
 
 @contextmanager

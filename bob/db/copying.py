@@ -3,18 +3,36 @@
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Column, LargeBinary, String, Table, func, literal, select, text, tuple_
+from pydantic_core import from_json
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    LargeBinary,
+    String,
+    Table,
+    cast,
+    func,
+    literal,
+    select,
+    text,
+    tuple_,
+    type_coerce,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy.types import NullType
 from sqlmodel import SQLModel
 
 import bob.db.tables  # noqa: F401
 from bob.db.engine import Database, Session
 
-Row = dict[str, Any]
+Row = Sequence[Any]
+"""In the order of the table's columns, and as the driver gives them: converting them would double a backup's time."""
 
-BATCH_ROWS = 1000
+BATCH_ROWS = 2000
 BATCH_BYTES = 4_000_000
 
 
@@ -61,6 +79,9 @@ async def replace_all(session: Session, contents: Contents, *, skip_ids: int = 0
     """Returns the number of rows. No id that either side has given out is given out again, nor the next `skip_ids`."""
     connection = await session.connection()
     own_ids = await _last_ids(connection)
+    if connection.dialect.name == "sqlite":
+        # With the usual 2 MB, the pages of the indexes would be written out and read back again and again.
+        await connection.exec_driver_sql("PRAGMA cache_size = -64000")
     for table in reversed(tables()):
         await connection.execute(table.delete())
     count = sum([await _fill(connection, table, contents.batches(table)) for table in tables()])
@@ -78,12 +99,13 @@ async def _batches(connection: AsyncConnection, table: Table) -> AsyncIterator[l
     key = list(table.primary_key)
     lengths = [func.coalesce(func.length(column), 0) for column in table.c if holds(column, String, LargeBinary)]
     sizing = select(sum(lengths, literal(0))).select_from(table).order_by(*key)
+    plain = select(*(cast(one, String) if holds(one, JSON) else type_coerce(one, NullType()) for one in table.c))
     rest: list[Any] = []
     while sizes := (await connection.scalars(sizing.where(*rest).limit(BATCH_ROWS))).all():
         for count in _counts(sizes):
-            found = await connection.execute(table.select().where(*rest).order_by(*key).limit(count))
-            rows = [dict(row) for row in found.mappings()]
-            rest = [tuple_(*key) > tuple_(*(literal(rows[-1][column.name], column.type) for column in key))]
+            rows = [row[:] for row in await connection.execute(plain.where(*rest).order_by(*key).limit(count))]
+            [last] = _converted(table, rows[-1:])
+            rest = [tuple_(*key) > tuple_(*(literal(last[column.name], column.type) for column in key))]
             yield rows
 
 
@@ -97,10 +119,28 @@ def _counts(sizes: Sequence[int]) -> Iterator[int]:
     yield count
 
 
+def _converted(table: Table, batch: Sequence[Row]) -> list[dict[str, Any]]:
+    names = table.c.keys()
+    rows = [dict(zip(names, row, strict=True)) for row in batch]
+    for column in table.c:
+        if holds(column, DateTime, JSON):
+            name, convert = column.name, _moment if holds(column, DateTime) else from_json
+            for row in rows:
+                row[name] = row[name] and convert(row[name])
+    return rows
+
+
+def _moment(value: Any) -> datetime:
+    """SQLite keeps UTC without saying so."""
+    moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 async def _fill(connection: AsyncConnection, table: Table, batches: AsyncIterator[list[Row]]) -> int:
     inward = [(key.parent.name, key.column) for key in table.foreign_keys if key.column.table is table]
     count, links = 0, []
-    async for rows in batches:
+    async for batch in batches:
+        rows = _converted(table, batch)
         # A row may refer to a later one of its own table.
         for name, target in inward:
             for row in rows:

@@ -52,7 +52,7 @@ async def restore(config: Config, path: Path, *, replace: bool, while_running: b
                     await _check_empty(session, "This database", replace=replace)
                     await copying.replace_all(session, contents, skip_ids=IDS_SKIPPED)
                     await _doubt_unfinished_work(session)
-            except (AssertionError, StatementError, TypeError, OverflowError):
+            except (AssertionError, StatementError, TypeError, ValueError, OverflowError):
                 # Rows that break the schema's rules.
                 raise archive.damaged(path) from None
             await db.scrub()

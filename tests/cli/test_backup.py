@@ -110,8 +110,8 @@ async def test_a_bad_archive_changes_nothing(office, bob, tmp_path):
         whole[: len(whole) // 2],
         whole[:flipped] + b"\xff\x00" * 4 + whole[flipped + 8 :],
         rewritten(file, "version.jsonl", lambda lines: lines.partition(b"\n")[2]),
-        rewritten(file, "version.jsonl", lambda lines: lines.replace(b'"item_id": ', b'"item_id": 99')),
-        rewritten(file, "item.jsonl", lambda lines: lines.replace(b'"at": "', b'"at": "x')),
+        rewritten(file, "version.jsonl", lambda lines: lines.replace(b",", b",99", 1)),
+        rewritten(file, "item.jsonl", lambda lines: lines.replace(b',"20', b',"x')),
         rewritten(file, "item.jsonl", lambda _: b"[" * 100_000),
         rewritten(file, archive.MANIFEST, lambda _: b"{}"),
     ]
