@@ -17,7 +17,7 @@ from bob.errors import Forgotten, HoldsSecret, Outdated, Refused, SlackError
 from bob.learning import eligibility, reconciling, timer
 from bob.learning.findings import Finding, Harvest, Relation, Verdict
 from bob.learning.reconciling import Reconciled
-from bob.memory import fences, journal, opting_out, policy, reading
+from bob.memory import browsing, fences, journal, opting_out, policy, reading
 from bob.memory.drafts import Draft, Said
 from bob.ports import Button, Footer, Message, Post
 from bob.receipts import updating
@@ -86,6 +86,7 @@ async def _compared(services: Services, room: Room, findings: Sequence[Finding])
                 }
         claims = {finding.related_id: finding.claim}
         related = await asyncio.to_thread(reconciling.related_to, finding.text, turn.name, near.values(), claims)
+        related = [one for one in related if one[1] is Relation.REPEAT or one[0].id not in finding.apart_from]
         finds.append(_Find(finding, turn.message, scope, related))
     return sorted(finds, key=lambda find: find.message.ts)
 
@@ -155,9 +156,17 @@ async def _write(
             # The note may put a forgotten topic in other words than its message did.
             await fences.check(session, fences.Saying({find.scope, own_scope}, find.message.ts, find.message.text))
             results.append(await reconciling.reconcile(session, actor, draft, [*find.related, *just_taught]))
+            if results[-1].outcome in ("created", "proposed"):
+                await _link(session, actor, results[-1].item, find.finding.link_ids)
         except Refused as refusal:
             journal.log(session, "ignored", bob, own_scope, draft.said, _REFUSALS.get(type(refusal), "refused"))
     return results
+
+
+async def _link(session: Session, actor: Actor, note: Item, ids: Sequence[int]) -> None:
+    """A link shows only to those who may see both ends."""
+    if ids:
+        await browsing.set_links(session, actor, Audience.of_scopes([note.scope, scopes.WORKSPACE]), note, ids)
 
 
 async def _with_learners(

@@ -22,6 +22,7 @@ from bob.text import shortened, zone
 
 MOST_FINDINGS = 20
 MOST_NOTES_SHOWN = 20
+MOST_LINKS = 3
 
 INSTRUCTIONS = """\
 You keep a team's memory. Read a Slack conversation and pick out what will still help a colleague in a month: who \
@@ -59,6 +60,11 @@ _CHOOSING = """
 Each note also has "teammates": the ids of those listed under "Teammates" whose role it concerns. Leave it empty if \
 the note is of use to everyone."""
 
+_LINKING = """
+Each note also has "links": the ids of up to three saved notes or skills that the team's guidance relates to it."""
+_CURATING = """
+Each note also has "apart_from": the ids of saved notes that, by the team's guidance, it must not replace or dispute."""
+
 _CLAIMS = {"repeats": Relation.REPEAT, "contradicts": Relation.CONFLICT}
 _UNFIT_KINDS = {"ranking": Reason.RANKS_PEOPLE, "record": Reason.RECORD, "personal": Reason.PERSONAL}
 
@@ -73,17 +79,19 @@ class Candidate(BaseModel):
     relation: Literal["new", "repeats", "contradicts"] = "new"
     related_id: int | None = None
     teammates: list[int] = []
+    links: list[int] = []
+    apart_from: list[int] = []
 
-    @field_validator(
-        "quote", "kind", "usefulness", "company_wide", "expires", "relation", "related_id", "teammates", mode="wrap"
-    )
+    @field_validator("*", mode="wrap")
     @classmethod
     def _or_default(cls, value: Any, handler: ModelWrapValidatorHandler[Any], info: ValidationInfo) -> Any:
         """One odd field should not cost the whole answer. Each default is the one that keeps the least."""
         try:
             return handler(value)
         except ValidationError:
-            return cls.model_fields[str(info.field_name)].default
+            if (declared := cls.model_fields[str(info.field_name)]).is_required():
+                raise
+            return declared.default
 
 
 class Extraction(BaseModel):
@@ -104,6 +112,11 @@ async def extract(model: ChatModel, turns: Sequence[Turn], notes: Sequence[NearN
     prompt = await asyncio.to_thread(_prompt, turns, notes)
     if team := [_json(id=id_, name=name, role=role) for id_, name, role in criteria.teammates]:
         guidance, prompt = _CHOOSING + guidance, "\n".join(["Teammates:", *team, "", prompt])
+    if criteria.skills is not None:
+        skills = [_json(id=id_, skill=shortened(summary, LONGEST_CONTEXT)) for id_, summary in criteria.skills]
+        guidance, prompt = _LINKING + guidance, "\n".join(["Skills:", *(skills or ["(none)"]), "", prompt])
+    if criteria.may_keep_apart:
+        guidance = _CURATING + guidance
     answer = await model.structured(INSTRUCTIONS + guidance, prompt, Extraction)
     if answer.value.opt_out:
         return Harvest(opted_out=True, tokens=answer.tokens)
@@ -143,6 +156,7 @@ def _check(candidate: Candidate, turns: Sequence[Turn], shown: set[int], criteri
     too_slight = None if criteria.threshold <= candidate.usefulness <= 1 else Reason.NOT_USEFUL
     claim = _CLAIMS.get(candidate.relation) if candidate.related_id in shown else None
     kind = "preference" if finding.reason is Reason.INSTRUCTION else candidate.kind
+    linkable = set() if criteria.skills is None else shown | {id_ for id_, _ in criteria.skills}
     return replace(
         finding,
         reason=unfit(finding.text, criteria) or flagged or too_slight or finding.reason,
@@ -152,6 +166,8 @@ def _check(candidate: Candidate, turns: Sequence[Turn], shown: set[int], criteri
         related_id=candidate.related_id if claim else None,
         claim=claim,
         teammate_ids=tuple(id_ for id_, _, _ in criteria.teammates if id_ in candidate.teammates),
+        link_ids=tuple(id_ for id_ in dict.fromkeys(candidate.links) if id_ in linkable)[:MOST_LINKS],
+        apart_from=tuple(shown.intersection(candidate.apart_from)) if criteria.may_keep_apart else (),
     )
 
 

@@ -43,6 +43,10 @@ class Criteria:
     guidance: str = ""
     teammates: tuple[tuple[int, str, str], ...] = ()
     """The id, name and role of each teammate that a fact may concern."""
+    skills: tuple[tuple[int, str], ...] | None = None
+    """The id and summary of each skill that a fact may link to. None, and no links, unless the team gave guidance."""
+    may_keep_apart: bool = False
+    """The team gave guidance on curating, so the model may say that a fact must not touch a note like it."""
 
 
 class Verdict(StrEnum):
@@ -95,6 +99,8 @@ _WORTH_ASKING = frozenset(
 class Relation(StrEnum):
     REPEAT = "repeat"
     CONFLICT = "conflict"
+    DOUBT = "doubt"
+    """They seem to disagree, at least in part. A person is asked, as replacing the note could lose a fact."""
     UNRELATED = "unrelated"
 
 
@@ -113,6 +119,11 @@ class Finding:
     """What the model says about that note. `bob.learning.relation.relate` decides."""
     teammate_ids: tuple[int, ...] = ()
     """Always among those that the model was shown. With none, it is for everyone."""
+
+    link_ids: tuple[int, ...] = ()
+    """Always among the notes and skills that the model was shown."""
+    apart_from: tuple[int, ...] = ()
+    """Notes that it neither replaces nor disputes, however alike they read."""
 
     @property
     def verdict(self) -> Verdict:

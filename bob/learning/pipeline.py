@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,6 +18,7 @@ from bob.errors import ModelUnavailable
 from bob.learning import committing, corrections, eligibility, extraction, local, reconciling, timer
 from bob.learning.committing import Lesson
 from bob.learning.findings import Criteria, Harvest, Turn
+from bob.learning.terms import topic_words
 from bob.llm import UnreadableOutput
 from bob.memory import opting_out, transcript
 from bob.ports import Message
@@ -30,6 +32,7 @@ log = logging.getLogger(__name__)
 
 MESSAGES_READ = 1000
 NOTES_SHOWN = 12
+SKILLS_SHOWN = 5
 # With the worker's pauses, about a quarter of an hour.
 TRIES_FOR_THE_MODEL = 5
 
@@ -121,16 +124,20 @@ async def _harvest(
         threshold=chosen.usefulness_threshold,
         guidance=_guidance(chosen, seated),
         teammates=tuple((one.id, one.name, teammates.role(one)) for one in seated),
+        may_keep_apart=bool(chosen.guidance_curate),
     )
     async with services.db.read() as session:
         is_spent = await usage.is_budget_spent(session, chosen)
     if services.model.configured and not is_spent:
         # Only notes that a find could repeat or replace: what is said in a DM changes nothing that is shared.
         grants = tuple(grant for grant in audience.grants if room.is_public or grant.scope != scopes.WORKSPACE)
-        said = " ".join(turn.message.typed for turn in turns if turn.teaches)
+        words = _search_words(turns, chosen.guidance_related)
         hits = await services.search.find(
-            Audience(grants, teammate_id=None), Query(said[-2000:], limit=NOTES_SHOWN, cutoff=False)
+            Audience(grants, teammate_id=None), Query(words, limit=NOTES_SHOWN, cutoff=False)
         )
+        if chosen.guidance_related:
+            skills = await services.search.find(audience, Query(words, ("skill",), limit=SKILLS_SHOWN, cutoff=False))
+            criteria = replace(criteria, skills=tuple((hit.item.id, hit.text) for hit in skills))
         try:
             return await extraction.extract(
                 services.model, turns, [reconciling.as_near(hit.item) for hit in hits], criteria
@@ -141,10 +148,17 @@ async def _harvest(
     return await local.learn(turns, criteria)
 
 
+def _search_words(turns: Sequence[Turn], guidance: str) -> str:
+    """With "Acme is ACME Corp" as guidance, talk of one finds the notes on the other."""
+    said = " ".join(turn.message.typed for turn in turns if turn.teaches)[-2000:]
+    topic = topic_words(said)
+    return " ".join([said, *(line for line in re.split(r"\n|\. ", guidance) if topic & topic_words(line))])
+
+
 def _guidance(chosen: Settings, seated: Sequence[Teammate]) -> str:
     pieces = {
         "": chosen.guidance_remember,
-        "On which saved notes are related: ": chosen.guidance_related,
+        "On which saved notes and skills are related: ": chosen.guidance_related,
         "On what repeats or replaces a note, and when one expires: ": chosen.guidance_curate,
         "On which teammates a note concerns: ": chosen.guidance_teammates if seated else "",
     }

@@ -2,7 +2,7 @@
 
 A note is supported when its terms are those of whole clauses that the person asserted, in the same order. That one
 rule catches swapped roles, changed figures, a lost "not" and a dropped "unless", also in languages that Bob has no
-word lists for. Its price is that a free paraphrase is only a proposal.
+word lists for. `paraphrase` adds the English rewordings that keep the meaning. Any other is only a proposal.
 """
 
 import re
@@ -12,8 +12,9 @@ from itertools import takewhile
 
 from bob.learning import cues, dates
 from bob.learning.findings import Finding, Reason, Turn, Verdict
+from bob.learning.paraphrase import says_the_same
 from bob.learning.sentences import LONGEST_MESSAGE, Sentence, sentences_of, stance
-from bob.learning.terms import Clause, Term, Voice, clauses, terms
+from bob.learning.terms import Clause, Term, Voice, bear_out, clauses, terms
 from bob.memory import secrets, wording
 from bob.memory.phrases import compiled, fold
 
@@ -23,6 +24,7 @@ LONGEST_NOTE = 1000
 _MOST_PLACES = 5
 _MOST_CLAUSES = 20
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+_JOIN = compiled(rf"{cues.JOINS.pattern}|;|\s[—–-]\s|[.!]\s")
 _POINTS_BACK = compiled(cues.POINTS_BACK.pattern)
 # Spanish and Portuguese leave out the "I": "llevo la nómina".
 _FIRST_PERSON_VERB = compiled(r"(?:\w{3,}o|soy|estoy|sou|estou)\s(?:el|la|los|las|en|de|con|com|em|n[oa]|[oa]s?)\s")
@@ -62,8 +64,8 @@ def _judge(text: str, sentences: Sequence[Sentence], span: range, turns: Sequenc
     span = _narrowed(span, note, sentences, voice)
     said = turn.message.typed[sentences[span[0]].start : sentences[span[-1]].end]
     said_clauses = clauses(said, voice)
-    readings = _readings(said_clauses, sentences, span[0], voice)
-    is_borne_out = any(_same(reading, note) for reading in readings)
+    readings = list(_readings(said_clauses, sentences, span[0], voice))
+    is_borne_out = any(bear_out(reading, note) for reading in readings) or _is_reworded(text, said, readings, voice)
     said_dates = dates.mentions(said, turn.day)
     corrected = text if is_borne_out else _with_date_as_said(text, said_dates, turn)
     reasons = [
@@ -98,8 +100,10 @@ def _shared(said: Sequence[Term], note: Sequence[Term]) -> set[Term]:
     return {term for term in set(note) if term.kind != "glue" and any(word.bears_out(term) for word in distinct)}
 
 
-def _same(said: Sequence[Term], note: Sequence[Term]) -> bool:
-    return len(said) == len(note) and all(word.bears_out(term) for word, term in zip(said, note, strict=True))
+def _is_reworded(text: str, said: str, readings: Sequence[list[Term]], voice: Voice) -> bool:
+    """Whether it rewords all that was said, or a part that holds by itself."""
+    parts = [part for part in _JOIN.split(said)[:_MOST_CLAUSES] if terms(part, voice) in readings]
+    return any(says_the_same(part, voice, text, voice) for part in {said, *parts})
 
 
 def _readings(said: list[Clause], sentences: Sequence[Sentence], index: int, voice: Voice) -> Iterator[list[Term]]:

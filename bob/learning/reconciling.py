@@ -48,6 +48,7 @@ async def reconcile(
     relations = await _still_true(session, actor, draft, related)
     repeated = [note for note, relation in relations.values() if relation == Relation.REPEAT]
     contradicted = [note for note, relation in relations.values() if relation == Relation.CONFLICT]
+    doubted = [note for note, relation in relations.values() if relation == Relation.DOUBT]
     is_proposal = draft.status == "proposed" or policy.needs_a_person(actor, draft)
 
     if repeated and draft.said:
@@ -68,7 +69,9 @@ async def reconcile(
         draft = replace(draft, replaces_id=own.id)
 
     saved = await writing.save(session, actor, draft)
-    rivals = [note for note in contradicted if note is not own and saved.outcome in ("created", "proposed")]
+    rivals = [
+        note for note in (*contradicted, *doubted) if note is not own and saved.outcome in ("created", "proposed")
+    ]
     for rival in rivals:
         await editing.dispute(session, actor, saved.item, rival, draft.said)
     return Reconciled(saved.item, saved.outcome, rival=next(iter(rivals), None))

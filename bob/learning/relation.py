@@ -7,7 +7,9 @@ A model's claim only lowers how much. In doubt, both notes stay.
 from dataclasses import dataclass
 
 from bob.learning.findings import NearNote, Relation
+from bob.learning.paraphrase import plain, says_the_same
 from bob.learning.terms import Term, Voice, terms
+from bob.memory import wording
 from bob.memory.phrases import Phrase, compiled, fold
 
 _TAKES_OVER = Phrase(
@@ -35,7 +37,8 @@ _ADDS = Phrase("also|too|as well|another", "auch", "aussi", "también", "também
 # Said of several things or days at once, so a second one takes nothing from the first.
 _MANY_AT_ONCE = Phrase(
     "speaks?|likes?|loves?|knows?|supports?|sells?|ships?|offers?|accepts?|works? (?:with|on)|attends?|joined|visits?"
-    "|is an?|out|off|away|closed|holiday|leave|vacation",
+    r"|is an?|(?:is|are|am|be|(?<=')m|(?<=')re)(?: \w+)? (?:out|off|away)|(?:days?|time) off"
+    "|closed|holiday|leave|vacation",
     "spricht|mag|urlaub|geschlossen",
     "parle|aime|congé|fermé",
     "habla|vacaciones|cerrad[oa]",
@@ -49,6 +52,9 @@ _OLD_VALUE = compiled(rf"{_FORMERLY.pattern}\s(?P<old>(?:(?!\sto\s)[^,;]){{1,40}
 _ADDITION = compiled(_ADDS.pattern)
 _SEVERAL = compiled(_MANY_AT_ONCE.pattern)
 _THE_ONE = compiled(r"(?:the|our|my|\w+'s)\s[^.]{1,60}?\sis\s")
+_IS_THE = compiled(r"\b(?:is|am|(?<=')m)\s(?:now\s)?(?:the|our|\w+'s)\s|^(?:the|our)\s.{1,60}\sis\s")
+_PART = compiled(r"(?:,\sand|[.;])\s")
+_MOST_PARTS = 5
 _WE = compiled(r"\W*(?:we|wir|nous)\b")
 
 
@@ -60,16 +66,28 @@ class _Statement:
     def terms(self, start: int = 0, end: int | None = None) -> list[Term]:
         return [term for term in terms(_NEUTRAL.sub(" ", self.text[start:end]), self.voice) if term.kind != "glue"]
 
+    @property
+    def plain(self) -> "_Statement":
+        return _Statement(plain(self.text), self.voice)
+
+    @property
+    def parts(self) -> list["_Statement"]:
+        return [_Statement(part, self.voice) for part in _PART.split(self.text)[:_MOST_PARTS]]
+
 
 def relate(text: str, author_name: str, note: NearNote, claim: Relation | None = None) -> Relation:
     people = (fold(author_name), fold(note.author_name))
     new = _Statement(fold(text), Voice(people[0], others=people))
     old = _Statement(fold(note.text), Voice(people[1], others=people))
-    if _repeats(new.terms(), old.terms(), claim is Relation.REPEAT):
+    if _repeats(new.terms(), old.terms(), claim is Relation.REPEAT) or _is_reworded(new, old):
         return Relation.REPEAT
-    if not _ADDITION.search(new.text) and _conflicts(new, old, claim is Relation.CONFLICT):
+    if _ADDITION.search(new.text):
+        return Relation.UNRELATED
+    claimed = claim is Relation.CONFLICT
+    if _conflicts(new, old, claimed) or _role_passes_on(new.plain, old.plain, claimed) or _changes_style(new, old):
         return Relation.CONFLICT
-    return Relation.UNRELATED
+    is_doubtful = _conflicts_in_part(new, old, claimed) or (claimed and _differs_in_one_place(new, old))
+    return Relation.DOUBT if is_doubtful else Relation.UNRELATED
 
 
 def _same(one: Term, other: Term) -> bool:
@@ -82,6 +100,10 @@ def _missing(these: list[Term], others: list[Term]) -> list[Term]:
 
 def _alike(new: list[Term], old: list[Term]) -> bool:
     return bool(new) and len(new) == len(old) and all(map(_same, new, old))
+
+
+def _is_reworded(new: _Statement, old: _Statement) -> bool:
+    return says_the_same(old.text, old.voice, new.text, new.voice)
 
 
 def _repeats(new: list[Term], old: list[Term], claimed: bool) -> bool:
@@ -116,6 +138,31 @@ def _conflicts(new: _Statement, old: _Statement, claimed: bool) -> bool:
     if _names_the_subject(new, gained) or _names_the_subject(old, lost):
         return False
     return _fills_one_slot(gained, lost, claimed, says_change, bool(_THE_ONE.match(old.text)))
+
+
+def _changes_style(new: _Statement, old: _Statement) -> bool:
+    wanted, so_far = wording.answer_style(new.text), wording.answer_style(old.text)
+    is_only_style = len(old.parts) == 1 and new.voice.name == old.voice.name
+    return is_only_style and wanted.keys() == so_far.keys() and wanted != so_far
+
+
+def _conflicts_in_part(new: _Statement, old: _Statement, claimed: bool) -> bool:
+    pairs = [(one, other) for one in new.parts for other in old.parts]
+    return len(pairs) > 1 and any(_conflicts(one, other, claimed) for one, other in pairs)
+
+
+def _differs_in_one_place(new: _Statement, old: _Statement) -> bool:
+    """In a figure, or in who holds a role. Both can be true at once, so only a model's claim makes it count."""
+    new_terms, old_terms = new.plain.terms(), old.plain.terms()
+    gained, lost = _missing(new_terms, old_terms), _missing(old_terms, new_terms)
+    if not gained or not lost or len(new_terms) == len(gained):
+        return False
+    if all(term.kind == "figure" for term in gained + lost):
+        return not (_names_the_subject(new.plain, gained) or _names_the_subject(old.plain, lost))
+    is_one_role = _SAYS_CHANGE.search(new.text) or (_IS_THE.search(new.text) and _IS_THE.search(old.text))
+    lead = new_terms[: len(gained)] == gained and old_terms[: len(lost)] == lost
+    is_holder = lead and all(term.kind == "name" for term in gained + lost)
+    return bool(is_one_role and is_holder and not _SEVERAL.search(old.text))
 
 
 def _role_passes_on(new: _Statement, old: _Statement, claimed: bool) -> bool | None:

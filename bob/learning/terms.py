@@ -95,6 +95,10 @@ def terms(text: str, voice: Voice) -> list[Term]:
     return [term for clause in clauses(text, voice) for term in clause.terms]
 
 
+def bear_out(said: Sequence[Term], note: Sequence[Term]) -> bool:
+    return len(said) == len(note) and all(word.bears_out(term) for word, term in zip(said, note, strict=True))
+
+
 def topic_words(text: str) -> set[str]:
     return {_term(match[0]).text for match in _TOKEN.finditer(fold(text)) if match.lastgroup == "word"}
 

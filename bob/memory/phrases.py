@@ -44,7 +44,9 @@ def compiled(pattern: str) -> re.Pattern[str]:
 _THEN = r"(?= ?(?:$|[:,]|qu[e']|de que|ça|ceci|cela|esto|eso|isto|isso|disso|pour|juste|para|s[oó]|apenas|por favor))"
 REMEMBER = Phrase(
     "remember|rember|remeber|remmber|rememeber|memori[sz]e|make a note(?: of)?|save(?= this ?:)"
-    r"|(?:(?:do not|don'?t) forget|take (?:a )?note|(?:note|jot) down)(?= that\b| ?:)",
+    r"|(?:(?:do not|don'?t) forget|take (?:a )?note|(?:note|jot) down)(?= that\b| ?:)"
+    # Before a second clause or sentence, "note that" gives the background to a request.
+    r"|note(?= that\b(?![\s\S]*(?:[.!?;,]\s|\n)))",
     "merke? dir|merken sie sich",
     rf"(?:(?:souviens|rappelle)[-\s]toi|(?:souvenez|rappelez)[-\s]vous|retiens|retenez|mémorise){_THEN}",
     f"(?:recuerd[ae]|acuérdate|memoriza){_THEN}",

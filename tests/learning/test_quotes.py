@@ -47,6 +47,63 @@ def test_a_note_that_says_the_same_is_supported(said, note):
 
 
 @pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("the Acme account is mine", "Ana Ruiz owns the Acme account."),
+        ("hey Bob, fyi the Acme account is mine now", "Ana is responsible for the Acme account."),
+        ("The Acme account is mine, and Globex is Raj's", "Raj Patel owns Globex."),
+        ("The roadmap belongs to Mei", "Mei is the owner of the roadmap."),
+        ("I own payroll", "Payroll is owned by Ana Ruiz."),
+        ("I'm in charge of onboarding", "Ana Ruiz handles onboarding."),
+        ("Mei is managed by Raj", "Raj manages Mei."),
+        ("Raj approves refunds above $500", "Refunds over $500 are approved by Raj Patel."),
+        ("Payroll is run by Raj on Fridays", "Raj runs payroll every Friday."),
+        ("Refunds are not approved by Raj", "Raj does not approve refunds."),
+        ("Raj is the manager of Mei", "Mei's manager is Raj."),
+        ("Our CRM is Pipedrive", "Pipedrive is the company's CRM."),
+        ("the deadline for the Acme report is 3 April", "The Acme report deadline is 3 April."),
+        ("In Germany, we bill net 30", "The company bills net 30 in Germany."),
+        ("If a client is new, we take a deposit", "We take a deposit if a client is new."),
+        ("Standup is at 9:30 on Mondays in the Birch room", "Standup is held in the Birch room every Monday at 9:30."),
+        ("we're using Linear for tickets", "The team uses Linear for tickets."),
+        ("Expenses under 200 euros need no approval", "Expenses below 200 euros do not require approval."),
+        ("Contractors have to sign an NDA", "Contractors must sign an NDA."),
+        ("We don't ship on Fridays any more", "We no longer ship on Fridays."),
+    ],
+)
+def test_a_rewording_that_keeps_the_meaning_is_supported(said, note):
+    assert check(said, note).reason is None
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("the Acme account is mine", "Raj owns the Acme account."),
+        ("the Acme account is not mine", "Ana owns the Acme account."),
+        ("the Acme account is mine until June", "Ana owns the Acme account."),
+        ("the Acme account was mine", "Ana owns the Acme account."),
+        ("If Raj leaves and the Acme account is mine, I need help", "Ana owns the Acme account."),
+        ("I look after the building", "Ana owns the building."),
+        ("Raj manages Mei", "Raj is managed by Mei."),
+        ("The lead of Mei is Raj", "Mei leads Raj."),
+        ("Refunds are approved by Raj only", "Raj only approves refunds."),
+        ("Refunds are approved by the team in Berlin", "The team approves refunds in Berlin."),
+        ("Refunds under $50 are approved by Raj", "Raj approves refunds."),
+        ("Refunds are approved by Raj unless he is away", "Raj approves refunds."),
+        ("Refunds above $500 need approval", "Refunds under $500 require approval."),
+        ("Contractors don't have to sign an NDA", "Contractors must not sign an NDA."),
+        ("Orders placed on Fridays in Berlin ship", "Orders placed in Berlin ship on Fridays."),
+        ("Standup is at 9 in Berlin at 10 in Paris", "Standup is in Berlin at 10 in Paris at 9."),
+        ("If we take a deposit, a client is new", "We take a deposit if a client is new."),
+        ("Raj is a designer", "The designer is Raj."),
+        ("Jo is the contact at Acme", "The contact for Acme is Jo."),
+    ],
+)
+def test_a_rewording_that_moves_or_drops_something_is_not_supported(said, note):
+    assert check(said, note).verdict is not Verdict.SUPPORTED
+
+
+@pytest.mark.parametrize(
     ("said", "reason"),
     [
         ("Do we bill net 30?", Reason.QUESTION),

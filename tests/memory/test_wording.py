@@ -38,6 +38,7 @@ from bob.memory.wording import RememberRequest
         ("Hey, for this channel, please remember the budget is 40k", "the budget is 40k", "channel"),
         ("/bob remember we bill net 45", "we bill net 45", None),
         ("Don’t forget that the demo is on Thursday", "the demo is on Thursday", None),
+        ("Please note that the lift is serviced in March.", "the lift is serviced in March.", None),
         ("save this: the VPN host is gate", "the VPN host is gate", None),
         ("rember that lunch is at noon", "lunch is at noon", None),
         ("remember that lunch is free for everyone", "lunch is free for everyone", None),
@@ -80,6 +81,8 @@ def test_a_request_to_remember_keeps_the_persons_words(message, text, scope):
         "recuerda llamar a Acme",
         "souviens-toi de fermer la porte",
         "",
+        "Note that Acme is German. Redo the draft.",
+        "note that it is due on Friday, so keep it short",
     ],
 )
 def test_other_uses_of_the_word_ask_for_nothing(message):

@@ -1,10 +1,11 @@
 import pytest
 
 from bob import clock
-from bob.db.tables.memory import Change, Source, Version
+from bob.db.tables.memory import Change, Link, Source, Version
 from bob.errors import StorageError
 from bob.memory import journal
 from tests.support.model_server import HttpError, extraction, fact, in_turn
+from tests.support.skills import QUOTE, store
 
 BILLING = "We bill clients net 45."
 
@@ -363,3 +364,25 @@ async def test_what_a_bot_reports_is_only_a_labelled_proposal(office, legacy):
 
     assert await office.notes() == office.replies(office.general)[2:] == []
     assert "reported by Ledger" in (await office.command(office.raj, None, "review")).visible_text
+
+
+async def test_an_honest_rewording_is_saved_without_asking(office):
+    office.model.extract = extraction(fact("Ana Ruiz owns the Acme account.", "the Acme account is mine"))
+    await office.ask(office.ana, office.general, "fyi the Acme account is mine")
+    await office.go_quiet()
+    assert await office.note_texts() == ["Ana Ruiz owns the Acme account."]
+
+
+async def test_guidance_lets_the_model_link_a_fact_and_keep_it_apart_from_its_like(office):
+    await teach(office, office.ana, office.general, "The day rate is 900 euros.")
+    await office.dm(office.ana, "remember that I am interviewing")
+    old, private = await office.notes()
+    skill = await store(office)
+    await office.configure(guidance_related="Link rates to the quoting skill.", guidance_curate="Keep every rate.")
+    links = [skill.id, private.id, 999]
+    await teach(office, office.ana, office.general, "The day rate is 950 euros.", links=links, apart_from=[old.id])
+
+    assert QUOTE in office.extractions[-1].prompt
+    kept, _, new = await office.notes()
+    assert (kept.text, new.text) == (old.text, "The day rate is 950 euros.")
+    assert [(link.from_id, link.to_id) for link in await office.rows(Link)] == [(new.id, skill.id)]

@@ -155,3 +155,12 @@ async def test_the_command_saves_privately_where_bob_cannot_see_the_channel(offi
 
     assert {note.scope for note in await office.notes()} == {f"private:{office.ana.id}"}
     assert all(note.text.endswith("in Raj Patel's desk") for note in await office.notes())
+
+
+async def test_correcting_half_of_a_note_asks_and_loses_nothing(office):
+    whole, half = "our terms are net 45, and invoices go out on Mondays", "our terms are net 30"
+    await office.ask(office.ana, office.general, f"remember that {whole}")
+    reply = await office.ask(office.ana, office.general, f"note that {half}")
+
+    assert "Which holds?" in reply.visible_text
+    assert await office.note_texts() == [whole, half]
