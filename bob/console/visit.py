@@ -14,7 +14,7 @@ from starlette.datastructures import FormData
 
 from bob.console import navigation, rendering
 from bob.errors import BobError, EditConflict, InvalidInput, Locked, NotAllowed, NotFound, Refused
-from bob.operations import browsing
+from bob.operations import browsing, teammates
 from bob.operations.signing_in import Door
 from bob.services import Services
 from bob.workspace.audience import Viewer
@@ -56,6 +56,7 @@ class Visitor:
             "path": self.request.url.path,
             "address": self.address,
             "notice": notice,
+            "team": await teammates.names(self.services, self.viewer),
         }
         response = await rendering.html(template, status, common | values)
         if notice:

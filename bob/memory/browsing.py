@@ -9,8 +9,8 @@ from sqlalchemy import Text, cast, delete, exists, func, literal_column, text, t
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bob.db.engine import Session, upsert
-from bob.db.tables.memory import IS_LABELLED, Category, Item, Link, Scope, Use
+from bob.db.engine import Session, add_rows
+from bob.db.tables.memory import IS_LABELLED, Category, Item, Kind, Link, Scope, Use
 from bob.memory import policy, reading
 from bob.workspace import scopes
 from bob.workspace.audience import Actor, Audience
@@ -30,6 +30,7 @@ class Filter:
     teammate_id: int | None = None
     system: bool = False
     """The system notes, instead of the others."""
+    kind: Kind = "note"
 
     def passes(self, note: Item) -> bool:
         return (
@@ -89,8 +90,8 @@ async def set_links(session: Session, actor: Actor, audience: Audience, item: It
     policy.check_may_write(actor, item.scope)
     policy.check_unlocked(item)
     await session.exec(delete(Link).filter_by(from_id=item.id, relation="refers").where(col(Link.to_id).in_(old - new)))
-    if rows := [{"from_id": item.id, "to_id": id_, "relation": "refers"} for id_ in new - old]:
-        await session.exec(upsert(session, Link).on_conflict_do_nothing(), params=rows)
+    rows = [{"from_id": item.id, "to_id": id_, "relation": "refers"} for id_ in new - old]
+    await add_rows(session, Link, rows, unless_there=True)
 
 
 def _in_order(audience: Audience, which: Filter, after: Position | None, *, oldest_first: bool) -> SelectOfScalar[Item]:
@@ -104,7 +105,7 @@ def _in_order(audience: Audience, which: Filter, after: Position | None, *, olde
 def _filtered(audience: Audience, which: Filter) -> SelectOfScalar[Item]:
     # A partial index is used only if the query spells its condition out.
     is_system = col(Item.origin) == literal_column("'system'")
-    query = reading.items(audience).where(is_system if which.system else ~is_system)
+    query = reading.items(audience, kind=which.kind).where(is_system if which.system else ~is_system)
     if which.category:
         query = query.where(Item.category == which.category)
     if which.teammate_id is not None:

@@ -51,11 +51,11 @@ def credit(item: Item) -> str:
             return f"taught by {who}" if who else "author unknown"
 
 
-def caption(item: Item, timezone: str, *, is_disputed: bool = False) -> str:
+def caption(item: Item, timezone: str, *, is_disputed: bool = False, teammate: str = "") -> str:
     known = {
         "locked": item.locked,
         "disputed": is_disputed,
-        "one teammate's own": item.teammate_id and item.kind != "message",
+        f"{teammate or 'one teammate'}'s own": item.teammate_id and item.kind != "message",
     }
     flags = [name for name, holds in known.items() if holds]
     return " · ".join([scope_name(item), credit(item), day(item.at, timezone), *flags])

@@ -8,9 +8,10 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import scrubbing
-from bob.db.engine import Session, upsert
+from bob.db.engine import Session, add_rows
 from bob.db.tables.curating import Fence
 from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Use, Version, Vote
+from bob.db.tables.workspace import Channel
 from bob.errors import EditConflict, NotAllowed, Refused
 from bob.memory import deleting, drafts, fences, guidance, journal, policy, tombstones, writing
 from bob.memory.drafts import Said
@@ -69,9 +70,7 @@ async def replace_text(
     newest_first = select(Version.id).where(Version.item_id == item.id).order_by(col(Version.number).desc())
     await session.exec(delete(Version).where(col(Version.id).in_(newest_first.offset(VERSIONS_KEPT))))
     if said:
-        await session.exec(
-            upsert(session, Source).values(journal.source_row(item, actor, said)).on_conflict_do_nothing()
-        )
+        await add_rows(session, Source, [journal.source_row(item, actor, said)], unless_there=True)
     journal.log(session, reason, actor, item, said)
 
 
@@ -133,6 +132,10 @@ async def move(session: Session, actor: Actor, item: Item, scope: str, *, wider:
     if scope != item.scope:
         await journal.bump(session, item.scope, removes=True)
         await unlink_rivals(session, item)
+        if kind == "channel":
+            # A channel's item is shown and ranked under this name, so it cannot stay that of another channel.
+            channel = await session.get(Channel, scopes.owner_of(scope))
+            item.channel_name = item.channel_name if channel and channel.name == item.channel_name else ""
         if item.scope != scopes.WORKSPACE and kind != "private":
             # Its new readers were given this text, not what it said before.
             earlier = col(Version.number) < item.version
@@ -198,9 +201,9 @@ async def merge(session: Session, actor: Actor, repeat: Item, keeper: Item) -> N
 
 
 async def _copy_sources(session: Session, giver: Item, note: Item) -> None:
-    for source in await session.exec(select(Source).where(Source.item_id == giver.id)):
-        row = source.model_dump(exclude={"id"}) | {"item_id": note.id, "version": note.version}
-        await session.exec(upsert(session, Source).values(row).on_conflict_do_nothing())
+    sources = await session.exec(select(Source).where(Source.item_id == giver.id))
+    rows = [one.model_dump(exclude={"id"}) | {"item_id": note.id, "version": note.version} for one in sources]
+    await add_rows(session, Source, rows, unless_there=True)
 
 
 async def retire(session: Session, actor: Actor, item: Item, *, reason: Outcome = "retired") -> None:
@@ -219,7 +222,7 @@ async def dispute(session: Session, actor: Actor, later: Item, earlier: Item, sa
     """Mark two notes as disagreeing. Neither changes, so a lock is no bar."""
     policy.check_may_write(actor, later.scope)
     link = {"from_id": later.id, "to_id": earlier.id, "relation": "disputes"}
-    await session.exec(upsert(session, Link).values(link).on_conflict_do_nothing())
+    await add_rows(session, Link, [link], unless_there=True)
     journal.log(session, "conflict", actor, later, said)
 
 

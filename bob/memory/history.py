@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, union_all
@@ -29,12 +30,14 @@ async def entries(
     *,
     before: int | None,
     limit: int,
+    first: int = 0,
     outcome: Outcome | None = None,
     actor_id: str | None = None,
     mentions: Mentions | None = None,
 ) -> list[Change]:
     """Newest first. Each part is one short walk down an index, so the size of the log does not matter."""
     shared = [col(Change.id) < before] if before else []
+    shared += [col(Change.id) >= first] if first else []
     shared += [col(Change.outcome) == outcome] if outcome else []
     shared += [col(Change.actor_id) == actor_id] if actor_id else []
     if mentions:
@@ -52,6 +55,17 @@ async def entries(
         ids.update((await session.exec(joined)).scalars())
     page = select(Change).where(col(Change.id).in_(sorted(ids)[-limit:])).order_by(col(Change.id).desc())
     return list(await session.exec(page))
+
+
+async def first_id_from(session: Session, moment: datetime) -> int:
+    """Entries with a lower id are older. Ids grow with time, so halving their range spares the log another index."""
+    low, high = 1, ((await session.exec(select(func.max(Change.id)))).one() or 0) + 1
+    while low < high:
+        middle = (low + high) // 2
+        following = select(Change.at).where(Change.id >= middle).order_by(col(Change.id)).limit(1)
+        at = (await session.exec(following)).first()
+        low, high = (middle + 1, high) if at and at < moment else (low, middle)
+    return low
 
 
 async def entry(session: Session, audience: Audience, change_id: int) -> Change | None:

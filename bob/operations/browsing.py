@@ -58,7 +58,8 @@ async def listing(services: Services, viewer: Viewer, wanted: Wanted, limit: int
     # That a covered note matches some words or a label would tell what it says.
     asks_about_text = bool(wanted.words or wanted.which.label)
     others = [key for key, channel in known.items() if channel.kind == "public" or not asks_about_text]
-    audience = overseeing.widened(viewer.reach, others if viewer.actor.is_admin else ())
+    oversees = viewer.actor.is_admin and wanted.which.kind == "note"
+    audience = overseeing.widened(viewer.reach, others if oversees else ())
     if wanted.scope:
         audience = replace(audience, grants=tuple(one for one in audience.grants if one.scope == wanted.scope))
     found = await _found(services, viewer, audience, wanted, limit + 1)
@@ -101,7 +102,8 @@ async def _found(services: Services, viewer: Viewer, audience: Audience, wanted:
     async with services.db.read() as session:
         literal = await browsing.containing(session, audience, which, wanted.words, limit)
     ranked = limit if which == Filter() else _RANKED_BEFORE_FILTERING
-    hits = await services.search.find(audience, Query(wanted.words, timezone=viewer.person.timezone, limit=ranked))
+    query = Query(wanted.words, (which.kind,), timezone=viewer.person.timezone, limit=ranked)
+    hits = await services.search.find(audience, query)
     matches = {note.id: note for note in [*(hit.item for hit in hits if which.passes(hit.item)), *literal]}
     typed = wanted.words.casefold()
     wordings = {id_: f"{note.title} {note.text}".casefold() for id_, note in matches.items()}

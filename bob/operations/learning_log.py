@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date, datetime, time
 
 from sqlmodel import col, select
 
@@ -15,6 +16,7 @@ from bob.memory.topics import LONGEST_TOPIC
 from bob.ports import Message, Place
 from bob.recall.search import Query
 from bob.services import Services
+from bob.text import zone
 from bob.workspace.audience import Audience, Viewer
 
 LONGEST_PAGE = 200
@@ -29,6 +31,9 @@ class Filter:
     outcome: Outcome | None = None
     scope: str | None = None
     person_id: str | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    """Both are the viewer's days."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,17 @@ async def page(
     audience = replace(viewer.reach, grants=grants, teammate_id=None)
     mentions = await _mentions(services, audience, wanted.words) if wanted.words.strip() else None
     async with services.db.read() as session:
+        first, timezone = 0, zone(viewer.person.timezone)
+        if wanted.first_day:
+            first = await history.first_id_from(session, datetime.combine(wanted.first_day, time.min, timezone))
+        if wanted.last_day:
+            end = await history.first_id_from(session, datetime.combine(wanted.last_day, time.max, timezone))
+            before = min(before or end, end)
         changes = await history.entries(
             session,
             audience,
             before=before,
+            first=first,
             limit=limit + 1,
             outcome=wanted.outcome,
             actor_id=wanted.person_id,

@@ -10,7 +10,7 @@ from bob.memory import deleting, editing, reading, undoing
 from bob.ports import Place
 from bob.recall.search import Query
 from bob.services import Services
-from bob.workspace import scopes
+from bob.workspace import scopes, teammates
 from bob.workspace.audience import Audience, Viewer
 
 MOST_MATCHES = 100
@@ -25,6 +25,8 @@ class Entry:
     rivals: Sequence[Item] = ()
     link: str | None = None
     """To the message that it came from."""
+    teammate: str = ""
+    """The name of the one whose own it is."""
 
 
 async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> tuple[list[Entry], int]:
@@ -44,7 +46,17 @@ async def entries(services: Services, session: Session, viewer: Viewer, items: S
     ids = [item.id for item in items]
     rivals = await reading.rivals(session, viewer.reach, ids)
     sources = await reading.sources(session, viewer.reach, ids)
-    return [Entry(item, rivals.get(item.id, ()), _link(services, viewer, item, sources[item.id])) for item in items]
+    is_any_own = any(item.teammate_id for item in items)
+    team = {one.id: one.name for one in await teammates.everyone(session, archived_too=True)} if is_any_own else {}
+    return [
+        Entry(
+            item,
+            rivals.get(item.id, ()),
+            _link(services, viewer, item, sources[item.id]),
+            team.get(item.teammate_id, ""),
+        )
+        for item in items
+    ]
 
 
 async def get(services: Services, viewer: Viewer, item_id: int) -> Item:

@@ -3,7 +3,7 @@
 from sqlalchemy import delete
 from sqlmodel import col
 
-from bob.db.engine import Session, upsert
+from bob.db.engine import Session, add_rows
 from bob.db.tables.looking import Offer, Unasked
 from bob.errors import NotFound
 from bob.memory import tombstones
@@ -39,7 +39,7 @@ async def allow(services: Services, viewer: Viewer, *, allowed: bool) -> None:
         if allowed:
             await session.exec(delete(Unasked).where(col(Unasked.person_id) == viewer.person.id))
         else:
-            await session.exec(upsert(session, Unasked).values(person_id=viewer.person.id).on_conflict_do_nothing())
+            await add_rows(session, Unasked, [{"person_id": viewer.person.id}], unless_there=True)
 
 
 async def _own(session: Session, viewer: Viewer, offer_id: int) -> Offer | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from bob.db.tables.looking import Unasked
 from bob.db.tables.memory import Item
 from bob.memory import reading
-from bob.operations import review, schedules
+from bob.operations import review, rules, schedules
 from bob.services import Services
 from bob.workspace import scopes, settings
 from bob.workspace.audience import Audience, Viewer
@@ -19,6 +19,7 @@ class Overview:
     private_count: int
     workspace_count: int
     to_review: int
+    """Proposals, disagreements and rules."""
     schedules: list[schedules.Listed]
     looks_around: bool
     is_unasked: bool
@@ -26,9 +27,9 @@ class Overview:
 
 async def overview(services: Services, viewer: Viewer) -> Overview:
     def within(scope: str) -> Audience:
-        return Audience(tuple(grant for grant in viewer.here.grants if grant.scope == scope))
+        return replace(viewer.here, grants=tuple(grant for grant in viewer.here.grants if grant.scope == scope))
 
-    waiting = await review.waiting(services, viewer, 0)
+    to_review = (await review.waiting(services, viewer, 0)).total + await rules.waiting_for(services, viewer)
     # Without their channels, the list holds only their own.
     alone = replace(viewer, room=None, actor=replace(viewer.actor, channel_ids=frozenset()))
     own = await schedules.listing(services, alone)
@@ -37,4 +38,4 @@ async def overview(services: Services, viewer: Viewer) -> Overview:
         _, workspace_count = await reading.page(session, within(scopes.WORKSPACE), 0, 0)
         looks_around = (await settings.load(session)).look_around and not viewer.actor.is_outsider
         is_unasked = await session.get(Unasked, viewer.person.id) is not None
-    return Overview(newest, private_count, workspace_count, waiting.total, own, looks_around, is_unasked)
+    return Overview(newest, private_count, workspace_count, to_review, own, looks_around, is_unasked)

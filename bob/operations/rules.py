@@ -28,6 +28,15 @@ async def listing(services: Services, viewer: Viewer) -> list[Rule]:
         return await rules.every(session, viewer.reach)
 
 
+async def waiting_for(services: Services, viewer: Viewer) -> int:
+    """How many rules this person can approve, or wrote and can now turn on."""
+    person_id = viewer.person.id
+    return sum(
+        rule.waits_for(person_id) if rule.missing else rule.item.author_id == person_id and not rule.is_on
+        for rule in ([] if viewer.actor.is_outsider else await listing(services, viewer))
+    )
+
+
 async def propose(services: Services, viewer: Viewer, text: str, said: Said | None = None) -> Item:
     async with services.db.write() as session:
         draft = Draft(scope=scopes.WORKSPACE, text=text, category="rule", said=said)

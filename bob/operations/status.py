@@ -33,7 +33,7 @@ async def report(services: Services, viewer: Viewer) -> dict[str, str]:
         "What I may learn from": _learning(services, viewer, chosen),
         "What I do unasked": f"{_listening(viewer, chosen)} {_looking(viewer, chosen, is_unasked=is_unasked)}",
         "What I keep": _keeping(chosen),
-        "Health": f"Model: {model}\nSearch: {services.search.health}",
+        "Health": f"{model}\n{services.search.health}",
     }
 
 

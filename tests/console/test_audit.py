@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -55,6 +56,25 @@ async def test_the_learning_log_is_filtered_and_opens_its_message(office, sign_i
     assert "offsite" in await raj.read("/log", q="Lisbon")
     assert "No entries match" in await raj.read("/log", outcome="deleted")
     assert "remember that the offsite is in Lisbon" in await raj.read(f"/log/{(await office.rows(Change))[0].id}")
+
+
+@pytest.mark.both_databases
+async def test_the_learning_log_is_filtered_by_the_viewers_days(office, sign_in):
+    midnight = datetime(2026, 3, 3, tzinfo=ZoneInfo("Europe/Madrid"))
+    async with office.services.db.write() as session:
+        for id_, minutes, reason in ((2, -1, "one"), (9, 0, "two"), (10, 1439, "three"), (40, 1440, "four")):
+            at = midnight + timedelta(minutes=minutes)
+            session.add(Change(id=id_, at=at, outcome="ignored", reason=reason, scope="workspace", actor_kind="bob"))
+    ana = await sign_in(office.ana)
+
+    async def found(**days):
+        return re.findall("One|Two|Three|Four", await ana.read("/log", **days))
+
+    assert await found(since="2026-03-03", until="2026-03-03") == ["Three", "Two"]
+    assert await found(since="2026-03-04", until="") == ["Four"]
+    assert await found(until="2026-03-03", before=10) == ["Two", "One"]
+    assert await found(until="0001-01-01") == await found(since="9999-12-31") == []
+    assert (await ana.get("/log?since=soon")).status_code == 400
 
 
 async def test_activity_is_filtered_and_paged(office, sign_in):

@@ -5,9 +5,12 @@ from html import unescape
 import pytest
 
 from bob import clock
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.workspace import Activity
-from tests.console.client import contradict, field, path_of, teach, words
+from bob.operations import files
+from tests.console.client import actor, contradict, field, path_of, teach, words
 from tests.console.table import Row, for_all, for_its_owner, private_note, unique_text
+from tests.support.skills import store
 
 
 async def note_in_a_private_channel(office):
@@ -93,6 +96,8 @@ async def test_paging_reaches_every_note_once_in_both_orders(office, sign_in):
 async def test_search_and_filters_narrow_the_list(office, sign_in):
     await teach(office, office.raj, "Alpha: the offsite is in Lisbon.", labels=["voyages d'été", "100%"])
     await teach(office, office.raj, "Beta: check the tax line.", office.sales, category="lesson", labels=["1000"])
+    async with office.services.db.write() as session:
+        session.add(Teammate(id=7, name="Scout"))
     await teach(office, office.raj, "Gamma: the scout's own.", teammate_id=7)
     raj = await sign_in(office.raj)
 
@@ -104,7 +109,25 @@ async def test_search_and_filters_narrow_the_list(office, sign_in):
     assert await found(label="Voyages d'été") == await found(label="100%") == ["Alpha"]
     assert await found(kind="lesson") == await found(scope=f"channel:{office.sales.id}") == ["Beta"]
     assert await found(teammate=7) == ["Gamma"]
+    assert await found(teammate=0) == ["Alpha", "Beta"]
+    assert await found(teammate="") == ["Alpha", "Beta", "Gamma"]
     assert await found(q="offsite", kind="lesson") == await found(q="%") == await found(kind="system") == []
+    assert "Scout's own" in await raj.read("/memory")
+    assert '<option value="7" selected>Scout' in (await raj.get("/memory?teammate=7")).text
+    assert "Scout" not in (await (await sign_in(office.gus)).get("/memory")).text
+
+
+async def test_skills_and_files_are_listed_to_those_who_may_see_them(office, sign_in):
+    await store(office, scope=f"channel:{office.leads.id}")
+    await files.add(
+        office.services.db, actor(office, office.raj), f"channel:{office.leads.id}", "rates.txt", b"Fee 900"
+    )
+    raj, admin = await sign_in(office.raj), await sign_in(office.ana)
+
+    for kind, name, word in (("skill", "send-quote", "price quote"), ("file", "rates.txt", "fee")):
+        assert name in await raj.read("/memory", kind=kind) and name in await raj.read("/memory", kind=kind, q=word)
+        assert f"No {kind}s match" in await raj.read("/memory", kind=kind, scope="workspace")
+        assert f"No {kind}s match" in await admin.read("/memory", kind=kind)
 
 
 async def test_times_are_in_the_viewers_zone(office, sign_in):

@@ -50,3 +50,14 @@ async def test_a_dispute_shows_both_sides_to_the_later_speaker_and_one_click_set
     assert "Which holds?" in await mei.read(path_of(earlier))
     assert "Nothing is waiting" in await raj.submit("/review/disputes", holds=later.id, other=earlier.id)
     assert await office.note_texts() == ["The launch is on 17 June."]
+
+
+async def test_a_rule_that_waits_for_someone_shows_in_their_review(office, sign_in):
+    await (await sign_in(office.raj)).submit("/rules", text="Name the currency.")
+
+    assert "1 rule to approve" in await (await sign_in(office.mei)).read("/review")
+    assert "Nothing is waiting" in (await office.command(office.raj, None, "review")).visible_text
+    assert "Nothing is waiting" in (await office.command(office.gus, None, "review")).visible_text
+    await office.click(office.mei, await office.command(office.mei, None, "review"), "Rules")
+    await office.click(office.mei, office.whisper(office.mei), "Approve")
+    assert "Nothing is waiting" in (await office.command(office.mei, None, "review")).visible_text

@@ -36,7 +36,7 @@ async def test_home_counts_what_waits_for_review_and_names_the_mode(office):
     await office.go_quiet()
     await office.command(office.raj, None, "mode read-only")
     view = await home(office, office.raj)
-    assert "1 note to keep" in view.visible_text
+    assert "1 thing to keep" in view.visible_text
     assert "read-only mode" in view.visible_text
     await office.click(office.raj, view, "Look through them")
     assert "brand guidelines" in office.slack.modal(office.raj).visible_text

@@ -216,3 +216,12 @@ async def test_a_form_that_opens_too_late_says_so_and_leaves_the_list(office):
 
     assert "try again" in office.whisper(office.ana).visible_text
     assert "Edit" in page.buttons
+
+
+async def test_a_note_that_moves_to_another_channel_is_not_shown_under_the_old_ones_name(office):
+    await office.ask(office.raj, office.sales, "remember that the budget is 40k")
+    await office.click(office.raj, await office.command(office.raj, office.leads, "memory"), "Change scope")
+    await office.submit(office.raj, {"scope": "This channel, staff only"})
+
+    listed = (await office.command(office.mei, office.leads, "memory")).visible_text
+    assert "40k" in listed and "#sales" not in listed

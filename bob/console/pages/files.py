@@ -11,7 +11,7 @@ from bob.console import places
 from bob.console.navigation import Entry
 from bob.console.visit import Id, Visit, Visitor, Words, status_of
 from bob.errors import BobError, InvalidInput, Refused
-from bob.memory import captions, paths
+from bob.memory import captions, paths, placing
 from bob.memory.extraction import formats
 from bob.operations import authoring, files, notes, overseeing
 from bob.text import counted
@@ -34,7 +34,7 @@ async def browse(visit: Visit, folder: Words = "", q: Words = "", skip: Count = 
 @router.post("")
 async def upload(visit: Visit) -> Response:
     """One file that is refused does not hold up the others."""
-    (scope, wider), folder = places.chosen(visit), visit.text("folder")
+    (scope, wider), folder = placing.read(visit.text("place")), visit.text("folder")
     authoring.check_place(visit.viewer, scope)
     chosen = [one for one in visit.form.getlist("file") if isinstance(one, UploadFile) and one.filename]
     if not 0 < len(chosen) <= MOST_AT_ONCE:
@@ -70,7 +70,7 @@ async def download(visit: Visit, file_id: Id) -> Response:
 
 @router.post("/{file_id}/move")
 async def move(visit: Visit, file_id: Id) -> Response:
-    scope, wider = places.chosen(visit)
+    scope, wider = placing.read(visit.text("place"))
     authoring.check_place(visit.viewer, scope)
     try:
         path = paths.join(visit.text("folder"), visit.text("name"))
@@ -134,7 +134,7 @@ async def _file_page(
         typed_folder=visit.text("folder") if refusal else paths.folder_of(item.title),
         channels=channels,
         places=places.choices(visit.viewer, channels),
-        chosen=visit.text("place") or places.of(item),
+        chosen=visit.text("place") or placing.of(item),
         refusal=refusal,
         folder_address=_folder_address,
     )

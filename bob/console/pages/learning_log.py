@@ -1,5 +1,6 @@
 """Every change to memory, and every conversation that Bob went over."""
 
+from datetime import date
 from typing import Literal, get_args
 
 from fastapi import APIRouter, Response
@@ -13,6 +14,8 @@ from bob.operations.learning_log import Filter
 ENTRY = Entry("Learning log", "/log", 30, "M9 6h11M9 12h11M9 18h11M4.5 6h.1M4.5 12h.1M4.5 18h.1")
 PAGE_LENGTH = 40
 
+Day = date | Literal[""]
+
 router = APIRouter(prefix="/log")
 
 
@@ -23,10 +26,13 @@ async def log(
     outcome: Outcome | Literal[""] = "",
     scope: Words = "",
     whose: Literal["", "mine"] = "",
+    since: Day = "",
+    until: Day = "",
     before: Before = None,
 ) -> Response:
     services, viewer = visit.services, visit.viewer
-    wanted = Filter(q.strip(), outcome or None, scope or None, viewer.person.id if whose else None)
+    person_id = viewer.person.id if whose else None
+    wanted = Filter(q.strip(), outcome or None, scope or None, person_id, since or None, until or None)
     channels = await overseeing.channels(services, viewer)
     return await visit.page(
         "log.html",

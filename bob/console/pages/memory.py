@@ -1,5 +1,6 @@
-"""The list of notes."""
+"""The list of notes, or of skills or files."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Response
 
 from bob.console import rendering
 from bob.console.navigation import Entry
-from bob.console.visit import Before, Visit, Words, number
+from bob.console.visit import Visit, Words, number
 from bob.db.tables.memory import Category, Item
 from bob.errors import InvalidInput
 from bob.memory.browsing import Filter, Position
@@ -33,13 +34,19 @@ async def memory(
     q: Words = "",
     scope: Words = "",
     label: Words = "",
-    kind: Category | Literal["", "system"] = "",
+    kind: Category | Literal["", "system", "skill", "file"] = "",
     sort: Literal["", "oldest"] = "",
-    teammate: Before = None,
+    teammate: Words = "",
     after: Words = "",
 ) -> Response:
-    category = None if kind == "" or kind == "system" else kind
-    which = Filter(category, " ".join(label.lower().split()), teammate, system=kind == "system")
+    which = Filter(label=" ".join(label.lower().split()), teammate_id=number(teammate) if teammate else None)
+    match kind:
+        case "skill" | "file":
+            which = replace(which, kind=kind)
+        case "" | "system":
+            which = replace(which, system=bool(kind))
+        case category:
+            which = replace(which, category=category)
     wanted = Wanted(q.strip(), scope, which, sort == "oldest", _position(after))
     listing = await browsing.listing(visit.services, visit.viewer, wanted, PAGE_LENGTH)
     last = listing.rows[-1] if listing.has_more and not wanted.words else None

@@ -9,7 +9,7 @@ from bob.console import places
 from bob.console.visit import Id, Visit, Visitor, status_of, wants_json
 from bob.db.tables.memory import Category
 from bob.errors import EditConflict, InvalidInput, NotFound, Refused
-from bob.memory import captions, drafts
+from bob.memory import captions, drafts, placing
 from bob.operations import authoring, notes, overseeing
 from bob.operations.authoring import Typed
 from bob.operations.overseeing import Covered
@@ -28,7 +28,7 @@ async def blank(visit: Visit) -> Response:
 
 @router.post("/new")
 async def add(visit: Visit) -> Response:
-    typed, (scope, wider) = _typed(visit), places.chosen(visit)
+    typed, (scope, wider) = _typed(visit), placing.read(visit.text("place"))
     if (category := visit.text("category") or "fact") not in CATEGORIES:
         raise InvalidInput("A note is a fact, a preference or a lesson. Choose one of those.")
     try:
@@ -107,7 +107,7 @@ async def lock(visit: Visit, note_id: Id) -> Response:
 
 @router.post("/{note_id}/scope")
 async def move(visit: Visit, note_id: Id) -> Response:
-    viewer, (scope, wider) = await _viewer(visit, note_id), places.chosen(visit)
+    viewer, (scope, wider) = await _viewer(visit, note_id), placing.read(visit.text("place"))
     await notes.get(visit.services, viewer, note_id)
     authoring.check_place(viewer, scope)
     note = await notes.move(visit.services, viewer, note_id, scope, wider=wider)
@@ -164,7 +164,7 @@ async def _editor(
         around=await authoring.surroundings(visit.services, viewer, note),
         channels=channels,
         places=places.choices(viewer, channels),
-        chosen=places.of(note),
+        chosen=placing.of(note),
         refusal=refusal,
         is_conflict=isinstance(refusal, EditConflict),
         longest=drafts.MAX_LENGTH["note"],

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from bob.console.navigation import Entry
 from bob.console.visit import Visit, number
 from bob.errors import InvalidInput
-from bob.operations import browsing, overseeing, review
+from bob.operations import browsing, overseeing, review, rules
 from bob.text import counted
 
 ENTRY = Entry("Review", "/review", 20, "M4 13l2.5-8h11l2.5 8v6H4zM4 13h5l1 2.5h4l1-2.5h5")
@@ -19,6 +19,7 @@ async def waiting(visit: Visit) -> Response:
     return await visit.page(
         "review.html",
         waiting=await browsing.waiting(visit.services, visit.viewer, PAGE_LENGTH),
+        rules=await rules.waiting_for(visit.services, visit.viewer),
         channels=await overseeing.channels(visit.services, visit.viewer),
     )
 

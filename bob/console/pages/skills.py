@@ -7,12 +7,12 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from starlette.datastructures import UploadFile
 
-from bob.console import places, rendering
+from bob.console import places
 from bob.console.navigation import Entry
 from bob.console.visit import LARGEST_ID, Id, Visit, Visitor, Words, status_of
 from bob.errors import InvalidInput, NotFound, Refused
-from bob.memory import captions, skill_format
-from bob.operations import browsing, describing, overseeing, review, skills
+from bob.memory import captions, placing, skill_format
+from bob.operations import describing, overseeing, review, skills
 from bob.operations.describing import Details
 from bob.workspace import scopes
 
@@ -121,7 +121,7 @@ async def _new_page(visit: Visitor, text: str, refusal: Refused | None = None) -
         "skill_new.html",
         status_of(refusal) if refusal else 200,
         text=text,
-        places={key: rendering.place_name(key, channels) for key in browsing.places_to_write(visit.viewer, channels)},
+        places=places.names(visit.viewer, channels),
         chosen=visit.text("place"),
         refusal=refusal,
     )
@@ -144,6 +144,6 @@ async def _editor(visit: Visitor, skill_id: int, typed: str | None = None, refus
         whom=captions.audience_phrase(opened.replaces or item),
         channels=channels,
         places=places.choices(visit.viewer, channels),
-        chosen=places.of(item),
+        chosen=placing.of(item),
         refusal=refusal,
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import ceil
 
 from bob.errors import InvalidInput
-from bob.memory import captions
+from bob.memory import captions, placing
 from bob.operations import attachments, files
 from bob.operations.notes import Entry
 from bob.ports import Button, Message
@@ -13,7 +13,6 @@ from bob.slack.blocks import Block
 from bob.slack.features import memory
 from bob.slack.visit import ACTIONS, Form, Outcome, Screen, Visit, action, command, submission
 from bob.text import counted
-from bob.workspace import scopes
 
 PAGE_SIZE = 8
 
@@ -58,7 +57,7 @@ def _row(entry: Entry, timezone: str) -> list[Block]:
     more = blocks.menu([Button("Lock", "note.lock", id_), Button("Change scope", "file.scope", id_)])
     return [
         blocks.section(file.title),
-        blocks.context(f"{file.text} · {captions.caption(file, timezone)}", *source),
+        blocks.context(f"{file.text} · {captions.caption(file, timezone, teammate=entry.teammate)}", *source),
         blocks.actions(Button("Unlock", "note.unlock", id_)) if file.locked else blocks.actions(delete, more),
     ]
 
@@ -99,7 +98,7 @@ async def scope_form(visit: Visit, item_id: str) -> Form:
 
 @submission("file.scope")
 async def change_scope(visit: Visit, item_id: str) -> Screen:
-    scope, _, wider = visit.fields["scope"].partition(" ")
-    file = await files.move(visit.services, visit.viewer, int(item_id), scope=scopes.parse(scope), wider=bool(wider))
+    scope, wider = placing.read(visit.fields["scope"])
+    file = await files.move(visit.services, visit.viewer, int(item_id), scope=scope, wider=wider)
     public = "Saved. Who it is for was changed since: /bob files shows what you can see."
     return await visit.again(f"That file is now {captions.audience_phrase(file)}.", public)

@@ -12,6 +12,7 @@ INTRODUCTION = (
     "for the channel in a private channel, and for everyone in a public one. I also pick up lasting facts from "
     "conversations with me. Say “don't remember this” and I won't."
 )
+_MAIN = ("remember", "memory", "forget", "review", "mode", "status")
 
 
 @command("help", "This list", button="Help")
@@ -20,13 +21,14 @@ async def show_help(visit: Visit, _: str) -> Screen:
 
 
 def help_screen(notice: str = "") -> Screen:
-    listed = sorted(COMMANDS.values(), key=lambda entry: entry.usage)
-    lines = "\n".join(f"`/bob {blocks.escape(entry.usage)}`  {entry.help}" for entry in listed)
+    listed = sorted(COMMANDS.values(), key=lambda entry: (entry.usage.split()[0] not in _MAIN, entry.usage))
+    lines = [f"`/bob {blocks.escape(entry.usage)}`  {entry.help}" for entry in listed]
     return Screen(
         "How to work with Bob",
         [
             blocks.section(notice or INTRODUCTION),
-            blocks.section(blocks.own_markup(lines)),
+            blocks.section(blocks.own_markup("\n".join(["*Memory*", *lines[: len(_MAIN)]]))),
+            blocks.section(blocks.own_markup("\n".join(["*Everything else*", *lines[len(_MAIN) :]]))),
             blocks.context("Slash commands don't work inside threads. There, mention me with the same words."),
         ],
     )

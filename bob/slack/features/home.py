@@ -66,7 +66,7 @@ def _review(facts: Overview) -> list[Block]:
     if not facts.to_review:
         return [_titled(title, "Nothing to review. When I'm unsure about a note, I'll put it here.")]
     button = Button("Look through them", "command", "review", style="primary")
-    return [_titled(title, f"{counted(facts.to_review, 'note')} to keep, correct or discard.", button)]
+    return [_titled(title, f"{counted(facts.to_review, 'thing')} to keep, settle or approve.", button)]
 
 
 def _schedules(facts: Overview) -> list[Block]:

@@ -5,7 +5,7 @@ from math import ceil
 from bob.db.tables.memory import Item, Version
 from bob.errors import InvalidInput
 from bob.learning.reconciling import Reconciled
-from bob.memory import captions, drafts, labels, policy
+from bob.memory import captions, drafts, labels, placing, policy
 from bob.operations import describing, notes, remembering
 from bob.operations.notes import Entry
 from bob.ports import Button
@@ -59,6 +59,8 @@ async def _listing(visit: Visit, words: str, offset: int) -> tuple[list[Entry], 
 
 def _heading(total: int, words: str, current: int, last: int) -> str:
     pages = f", page {current} of {last}" if last > 1 else ""
+    if words == "kind:lesson":
+        return f"{counted(total, 'lesson')}{pages}." if total else "No lessons yet. 👎 under a reply teaches me one."
     if words:
         return f"{counted(total, 'note')} on “{words}”{pages}." if total else f"I have no note on “{words}” here."
     if not total:
@@ -155,21 +157,12 @@ async def restore(visit: Visit, value: str) -> Screen:
 @action("note.scope")
 async def scope_form(visit: Visit, item_id: str) -> Form:
     note, viewer = await changeable(visit, item_id), visit.viewer
-    own = scopes.private(viewer.person.id)
-    options = [
-        blocks.option("Just for me", own, "I use it only where nobody else reads along."),
-        blocks.option("Just for me, and use in channels", f"{own} wider", "Others may read it in my answers to you."),
-    ]
+    places = {scopes.private(viewer.person.id): ""}
     here = viewer.room.id if viewer.room and not viewer.room.is_dm else None
     if channel_id := scopes.owner_of(note.scope) if scopes.kind_of(note.scope) == "channel" else here:
-        name, scope = "This channel" if channel_id == here else "Its channel", scopes.channel(channel_id)
-        if not viewer.actor.is_outsider:
-            options.append(blocks.option(f"{name}, staff only", scope, "Not used where guests can read along."))
-        options.append(blocks.option(f"{name}, guests too", f"{scope} wider", "Anyone in the channel, now or later."))
-    if not viewer.actor.is_outsider:
-        options.append(blocks.option("Everyone", scopes.WORKSPACE, "Every full member of the workspace."))
-    is_wider = note.in_channels or (scopes.kind_of(note.scope) == "channel" and not note.staff_only)
-    chosen = blocks.choice(options, f"{note.scope} wider" if is_wider else note.scope)
+        places[scopes.channel(channel_id)] = "This channel" if channel_id == here else "Its channel"
+    offered = placing.choices(places | {scopes.WORKSPACE: ""}, is_outsider=viewer.actor.is_outsider)
+    chosen = blocks.choice([blocks.option(one.label, one.value, one.hint) for one in offered], placing.of(note))
     hint = "When a note gets new readers, its earlier versions are deleted."
     fields = [
         blocks.quotation(note.text if note.kind == "note" else note.title),
@@ -180,8 +173,8 @@ async def scope_form(visit: Visit, item_id: str) -> Form:
 
 @submission("note.scope")
 async def change_scope(visit: Visit, item_id: str) -> Screen:
-    scope, _, wider = visit.fields["scope"].partition(" ")
-    note = await notes.move(visit.services, visit.viewer, int(item_id), scopes.parse(scope), wider=bool(wider))
+    scope, wider = placing.read(visit.fields["scope"])
+    note = await notes.move(visit.services, visit.viewer, int(item_id), scope, wider=wider)
     public = "Saved. Who it is for was changed since: /bob memory shows what you can see."
     return _still_a_draft(visit, note) or await visit.again(
         f"That {note.kind} is now {captions.audience_phrase(note)}.", public

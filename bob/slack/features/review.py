@@ -1,7 +1,7 @@
 """`/bob review`: proposals and disagreements."""
 
 from bob.memory import captions
-from bob.operations import review, tidying
+from bob.operations import review, rules, tidying
 from bob.operations.notes import Entry
 from bob.operations.plans import Planner
 from bob.ports import Button
@@ -18,13 +18,18 @@ SHOWN = 5
 @action("review")
 async def show_review(visit: Visit, _: str) -> Screen:
     waiting = await review.waiting(visit.services, visit.viewer, SHOWN)
+    undecided = await rules.waiting_for(visit.services, visit.viewer)
     first = f" Here are the newest {SHOWN}." if waiting.total > SHOWN else ""
     heading = f"{counted(waiting.total, 'thing')} to review.{first}" if waiting.total else "Nothing is waiting for you."
+    heading = "No notes to review." if undecided and not waiting.total else heading
     content = [blocks.section(heading)]
     for entry in waiting.disputes:
         content += [blocks.divider(), *_dispute(visit, entry)]
     for entry in waiting.proposals:
         content += [blocks.divider(), *rows.row(entry, visit.viewer)]
+    if undecided:
+        opening = blocks.button(Button("Rules", "command", "rules"))
+        content += [blocks.divider(), blocks.section(f"{counted(undecided, 'rule')} to approve or turn on.", opening)]
     if untidy := await tidying.waiting(visit.services.db, Planner.of(visit.viewer)):
         look = blocks.button(Button("Tidy", "command", "tidy"))
         content += [

@@ -22,7 +22,8 @@ def row(entry: Entry, viewer: Viewer) -> list[Block]:
     item = entry.item
     if item.kind == "skill":
         return skill_row(Known.of(item), viewer)
-    caption: list[str | Block] = [captions.caption(item, viewer.person.timezone, is_disputed=bool(entry.rivals))]
+    facts = captions.caption(item, viewer.person.timezone, is_disputed=bool(entry.rivals), teammate=entry.teammate)
+    caption: list[str | Block] = [facts]
     if described := captions.described(item):
         caption.append(described)
     if item.status == "proposed":
