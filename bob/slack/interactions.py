@@ -1,17 +1,19 @@
-"""Runs commands, clicks, shortcuts and forms. Each takes effect before its ack, so none is acked and then lost."""
+"""Runs commands, clicks, shortcuts and forms. Each takes effect before its ack, or the ack says that it has not yet."""
 
 import json
 import logging
-import time
+from collections.abc import Awaitable, Coroutine
 from dataclasses import replace
 from typing import Any
 
 from bob import clock
+from bob.db.queue import Lease
 from bob.errors import BobError, Refused, SlackError, StorageError
 from bob.memory.drafts import Said
 from bob.ports import Button, Footer, Post, ts_of
 from bob.services import Services
-from bob.slack import features, parsing, presenting
+from bob.slack import blocks, confirming, features, parsing, presenting
+from bob.slack.acking import Deadline
 from bob.slack.client import SlackClient
 from bob.slack.parsing import Json
 from bob.slack.recent import Recent
@@ -20,8 +22,10 @@ from bob.text import NOT_SAVED
 
 log = logging.getLogger(__name__)
 
-# Slack waits three seconds for an ack.
-ACK_WITHIN_SECONDS = 2.5
+NOT_YET = "I'm still working on that. It isn't done until I say so. If you hear nothing in a few minutes, try again."
+_TOO_SLOW = "I was too slow to open that. Please try again."
+_DONE = "That's done."
+_NOTICE = "notice"
 
 
 class Interactions:
@@ -34,14 +38,13 @@ class Interactions:
         """Returns the ack's payload."""
         if self._is_repeat(body):
             return None
-        started = time.monotonic()
-        origin = Origin("command", body["channel_id"], response_url=body["response_url"])
-        text = await self._named(body.get("text", ""), body["channel_id"], body["user_id"])
-        outcome = await self._run(body["user_id"], origin, features.run_command, text, body["trigger_id"])
-        if isinstance(outcome, Screen) and not outcome.as_modal and time.monotonic() - started < ACK_WITHIN_SECONDS:
-            return presenting.message(outcome)
-        await self._present(body["user_id"], origin, outcome, body["trigger_id"])
-        return None
+        person_id, origin = body["user_id"], Origin("command", body["channel_id"], response_url=body["response_url"])
+
+        async def run(visit: Visit, markup: str) -> Outcome:
+            return await features.run_command(visit, await self._named(markup, body["channel_id"], person_id))
+
+        work = self._run(person_id, origin, run, body.get("text", ""), body["trigger_id"])
+        return await self._answer(person_id, origin, work, body["trigger_id"], in_ack=True)
 
     async def command_in_message(self, person_id: str, origin: Origin, text: str, said: Said) -> None:
         outcome = await self._run(person_id, origin, features.run_command, text, said)
@@ -61,8 +64,15 @@ class Interactions:
         if name in ACTIONS:
             person_id, origin = body["user"]["id"], _origin_of(body, clicked)
             fields = _fields(body.get("view", body))
-            outcome = await self._run(person_id, origin, ACTIONS[name], value, body["trigger_id"], fields)
-            await self._present(person_id, origin, outcome, body["trigger_id"])
+            work = self._run(person_id, origin, confirming.handler_of(name), value, body["trigger_id"], fields)
+            await self._answer(person_id, origin, work, body["trigger_id"])
+
+    async def resume(self, lease: Lease) -> None:
+        """Carries out a confirmation that Bob was stopped in the middle of."""
+        ids = lease.work.ids
+        origin = Origin("mention", ids["channel"], ids["thread"])
+        outcome = await self._run(ids["person"], origin, ACTIONS[ids["action"]], ids["value"], lease.work.key)
+        await self._present(ids["person"], origin, outcome)
 
     async def shortcut(self, body: Json) -> None:
         raw, channel_id = body["message"], body["channel"]["id"]
@@ -72,14 +82,72 @@ class Interactions:
             origin = Origin("command", channel_id, raw.get("thread_ts", ""), body["response_url"])
             name = body["callback_id"]
             handler = ACTIONS.get(f"{name}.file" if message.attachments else name, ACTIONS[name])
-            outcome = await self._run(person_id, origin, handler, "", body["trigger_id"], {"message": message})
-            await self._present(person_id, origin, outcome, body["trigger_id"])
+            work = self._run(person_id, origin, handler, "", body["trigger_id"], {"message": message})
+            await self._answer(person_id, origin, work, body["trigger_id"])
 
     async def submit(self, body: Json) -> Json | None:
-        """Returns the ack's payload. A refusal keeps the form open, so that nothing typed is lost."""
-        view, person_id = body["view"], body["user"]["id"]
+        """Returns the ack's payload. A refusal or a wait keeps the form open, so that nothing typed is lost."""
+        view = body["view"]
         if self._is_repeat(body) or view["callback_id"] not in SUBMISSIONS:
             return None
+        deadline = Deadline(self._client)
+        if await deadline.is_met_by(task := deadline.start(self._submitted(body, deadline))):
+            return task.result()
+        deadline.start(self._answer_form_late(body, task, deadline))
+        return {"response_action": "update", "view": _with_notice(view, NOT_YET)}
+
+    async def open_home(self, person_id: str) -> None:
+        async def publish() -> None:
+            home = await self._run(person_id, Origin("home"), ACTIONS["home"], "", "home")
+            if isinstance(home, Screen):
+                await presenting.publish_home(self._client, person_id, home)
+
+        await Deadline(self._client).allow(publish())
+
+    async def _answer(
+        self,
+        person_id: str,
+        origin: Origin,
+        work: Coroutine[Any, Any, Outcome],
+        trigger_id: str,
+        *,
+        in_ack: bool = False,
+    ) -> Json | None:
+        """Returns when the ack is due at the latest. With `in_ack`, a message goes out as its payload."""
+        deadline = Deadline(self._client)
+        if not await deadline.is_met_by(task := deadline.start(work)):
+            deadline.start(self._answer_late(person_id, origin, task, trigger_id))
+            return None
+        if in_ack and isinstance(outcome := task.result(), Screen) and not outcome.as_modal:
+            return presenting.message(outcome)
+        await deadline.allow(self._present(person_id, origin, task.result(), trigger_id))
+        return None
+
+    async def _answer_late(self, person_id: str, origin: Origin, work: Awaitable[Outcome], trigger_id: str) -> None:
+        waiting = Screen.of(NOT_YET)
+        if origin.container == "home":
+            # The Home tab shows its results in a modal, and later none could be opened.
+            origin = await self._open_modal(waiting, trigger_id)
+        beside = origin if origin.container == "modal" else replace(origin, container="command")
+        await self._present(person_id, beside, waiting)
+        if isinstance(outcome := await work, Screen):
+            await self._present(person_id, origin, outcome)
+        elif outcome and origin.response_url:
+            await self._present(person_id, origin, outcome, trigger_id)
+        else:
+            await self._present(person_id, beside, Screen.of(_TOO_SLOW if outcome else _DONE))
+
+    async def _open_modal(self, screen: Screen, trigger_id: str) -> Origin:
+        """Where to show things from now on: that modal or, failing it, the person's DM."""
+        try:
+            view = presenting.modal(screen, Origin("home"))
+            opened = await self._client.call_once(self._client.web.views_open, trigger_id=trigger_id, view=view)
+        except SlackError:
+            return Origin("mention")
+        return Origin("modal", view_id=opened["view"]["id"])
+
+    async def _submitted(self, body: Json, deadline: Deadline) -> Json | None:
+        view, person_id = body["view"], body["user"]["id"]
         metadata, fields = json.loads(view["private_metadata"]), _fields(view)
         origin = Origin(**metadata["origin"])
         try:
@@ -94,13 +162,23 @@ class Interactions:
         is_homeless = origin.container == "home" and isinstance(outcome, Screen) and outcome.again != origin.again
         if outcome and (isinstance(outcome, Form) or outcome.as_modal or is_homeless):
             return {"response_action": "update", "view": presenting.modal(outcome, origin)}
-        await self._present(person_id, origin, outcome)
+        await deadline.allow(self._present(person_id, origin, outcome))
         return None
 
-    async def open_home(self, person_id: str) -> None:
-        home = await self._run(person_id, Origin("home"), ACTIONS["home"], "", "home")
-        if isinstance(home, Screen):
-            await presenting.publish_home(self._client, person_id, home)
+    async def _answer_form_late(self, body: Json, work: Awaitable[Json | None], deadline: Deadline) -> None:
+        """Shows in the open form what its ack would have."""
+        answer, form = await work or {}, body["view"]
+        origin = Origin(**json.loads(form["private_metadata"])["origin"])
+        refusal = " ".join(answer.get("errors", {}).values())
+        view = _with_notice(form, refusal) if refusal else answer.get("view")
+        await deadline.let_ack_arrive()
+        try:
+            shown = view or presenting.modal(Screen.of(_DONE), origin)
+            await self._client.call(self._client.web.views_update, view_id=form["id"], view=shown)
+        except SlackError:
+            # They have closed it.
+            if refusal:
+                await self._present(body["user"]["id"], replace(origin, container="mention"), Screen.of(refusal))
 
     async def _run(
         self,
@@ -141,7 +219,7 @@ class Interactions:
             if error.code == "expired_trigger_id":
                 # Slack allows three seconds for opening a form. The notice must not replace what was clicked.
                 beside = replace(origin, container="command")
-                await self._present(person_id, beside, Screen.of("I was too slow to open that. Please try again."))
+                await self._present(person_id, beside, Screen.of(_TOO_SLOW))
 
     def _is_repeat(self, body: Json) -> bool:
         """Handlers are safe to run twice. This only keeps a second "that is gone" from hiding the first "deleted"."""
@@ -158,6 +236,13 @@ def _explained(error: Exception) -> str:
         return str(error)
     log.error("A command or click failed.", exc_info=error)
     return "Something went wrong on my side. Try again, and tell whoever runs me if it keeps happening."
+
+
+def _with_notice(form: Json, notice: str) -> Json:
+    """Slack keeps what is typed in a field that stays as it is."""
+    same = {name: form[name] for name in ("type", "title", "submit", "close", "callback_id", "private_metadata")}
+    fields = [block for block in form["blocks"] if block.get("block_id") != _NOTICE]
+    return same | {"blocks": [blocks.section(notice) | {"block_id": _NOTICE}, *fields]}
 
 
 def _origin_of(body: Json, clicked: Json) -> Origin:
