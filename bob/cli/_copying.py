@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bob.cli._terminal import printable
+
 if TYPE_CHECKING:
     from bob.exchange.mirror import Report
     from bob.exchange.source import Source
@@ -27,9 +29,8 @@ Url = Annotated[
 async def source_of(url: str | None, named: list[str] | None) -> AsyncIterator["Source"]:
     from bob import logs
     from bob.config import load_config
-    from bob.db.engine import Database, open_database
-    from bob.errors import ConfigError
     from bob.exchange import remote, source
+    from bob.operations import backups
     from bob.workspace import scopes
     from bob.workspace.audience import Audience
 
@@ -40,15 +41,8 @@ async def source_of(url: str | None, named: list[str] | None) -> AsyncIterator["
         return
     config, audience = load_config(), Audience.of_members(map(scopes.parse, named or [scopes.WORKSPACE]))
     # A new, empty database would wipe the copies.
-    if (file := Database(config).file) and not file.exists():
-        raise ConfigError(f"There is no Bob at {file}. Set BOB_DATA_DIR, or BOB_URL and BOB_TOKEN for a remote one.")
-    async with open_database(config) as db:
+    async with backups.existing(config, "Set BOB_DATA_DIR, or BOB_URL and BOB_TOKEN for a remote Bob.") as db:
         yield source.Local(db, audience)
-
-
-def printable(line: str) -> str:
-    """What people wrote must not be able to steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def warn_about(report: "Report", *, check: bool = False) -> None:
@@ -56,5 +50,5 @@ def warn_about(report: "Report", *, check: bool = False) -> None:
         typer.echo(printable(f"Left {path} alone: {reason}."), err=True)
     for change in report.changes:
         if change.was_edited:
-            copy = "" if check else f" A copy goes to {report.copies}/{change.path}. Delete it when you are done."
+            copy = "" if check else f" The new lines go to {report.copies}/{change.path}."
             typer.echo(printable(f"{change.path} was edited by hand.{copy}"), err=True)

@@ -2,6 +2,8 @@ from typing import Annotated
 
 import typer
 
+from bob.cli._terminal import printable
+
 _PAGE = 500
 _SHOWN_LENGTH = 200
 
@@ -16,8 +18,8 @@ def forget(
 
     from bob import logs
     from bob.config import load_config
-    from bob.db.engine import Database, open_database
-    from bob.operations import forgetting, plans
+    from bob.db.engine import Database
+    from bob.operations import backups, forgetting, plans
     from bob.recall.search import Search
     from bob.text import counted, shortened
     from bob.workspace import scopes
@@ -33,18 +35,16 @@ def forget(
         finally:
             await search.stop()
         offset = 0
-        while (preview := await plans.show(db, planner, plan_id, offset, _PAGE)).rows:
+        while (preview := await forgetting.show(db, planner, plan_id, offset, _PAGE)).rows:
             offset += _PAGE
             for row in preview.rows:
-                line = (
-                    f"{'will go  ' if row.goes else 'will stay'}  {shortened(row.text, _SHOWN_LENGTH)}  ({row.caption})"
-                )
-                typer.echo("".join(letter if letter.isprintable() else " " for letter in line))
+                fate = "will go  " if row.goes else "will stay"
+                typer.echo(printable(f"{fate}  {shortened(row.text, _SHOWN_LENGTH)}  ({row.caption})"))
         typer.echo(f"{preview.going:,} will go and {preview.staying:,} will stay. {forgetting.GOES_WITH_IT}")
         return plan_id
 
     async def work() -> None:
-        async with open_database(config) as db:
+        async with backups.existing(config) as db:
             plan_id = await show(db)
             if not yes:
                 await plans.cancel(db, planner, plan_id)
@@ -52,7 +52,7 @@ def forget(
                 return
             result = await forgetting.confirm(db, planner, plan_id)
             left = f" {result.left:,} changed meanwhile and stayed, so run this again." if result.left else ""
-            typer.echo(f"Deleted {counted(result.gone, 'thing')}.{left} {forgetting.WHAT_REMAINS}")
+            typer.echo(f"Deleted {counted(result.gone, 'thing')}.{left} {result.what_remains}")
             if not await db.scrub():
                 typer.echo("Something has the database open, so the bytes leave its files once Bob can clear them.")
 

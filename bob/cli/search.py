@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from bob.cli._terminal import printable
+
 if TYPE_CHECKING:
     from bob.recall.search import Hit
 
@@ -25,13 +27,13 @@ def search(
 ) -> None:
     """Search Bob's memory with the ranking that jobs use, but without the relevance cut-off."""
     import asyncio
+    from contextlib import AsyncExitStack
     from zoneinfo import available_timezones
 
     from bob import logs
     from bob.config import load_config
-    from bob.db.engine import Database
     from bob.errors import InvalidInput
-    from bob.operations import retention
+    from bob.operations import backups, retention
     from bob.recall.search import Query, Search
     from bob.workspace import scopes
     from bob.workspace.audience import Audience
@@ -44,12 +46,12 @@ def search(
         raise InvalidInput(f"{timezone[:40]!r} is not a time zone. Use a name such as Europe/Berlin.")
     kinds = [_KINDS[name] for name in kind or _KINDS]
     config = load_config()
-    db = Database(config)
-    searcher = Search(db, config)
     # The loop runs only during a search, so waiting for a line needs no thread and Ctrl-C ends it at once.
     with asyncio.Runner() as runner:
+        stack = AsyncExitStack()
         try:
-            runner.run(db.open())
+            db = runner.run(stack.enter_async_context(backups.existing(config)))
+            stack.push_async_callback((searcher := Search(db, config)).stop)
             runner.run(retention.sweep(db))
             runner.run(searcher.settle(audience))
             for line in (line.decode(errors="replace") for line in sys.stdin.buffer) if query == "-" else [query]:
@@ -58,8 +60,7 @@ def search(
                 hits = runner.run(searcher.find(audience, asked))
                 typer.echo(_as_json(text, hits) if as_json or query == "-" else _as_lines(hits))
         finally:
-            runner.run(searcher.stop())
-            runner.run(db.close())
+            runner.run(stack.aclose())
 
 
 def _as_json(query: str, hits: "list[Hit]") -> str:
@@ -81,6 +82,5 @@ def _as_json(query: str, hits: "list[Hit]") -> str:
 
 def _as_lines(hits: "list[Hit]") -> str:
     lines = (f"{hit.score:.2f}  {hit.item.at:%Y-%m-%d}  {hit.item.author_name or '-'}: {hit.text}" for hit in hits)
-    # What people wrote must not be able to steer the terminal.
-    shown = ("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+    shown = map(printable, lines)
     return "\n".join(shown) or "Nothing is stored there. Check --scope and --kind, or add some with bob import."

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from bob.cli._terminal import printable
+
 skills = typer.Typer(help="Work with skills.", no_args_is_help=True, rich_markup_mode=None)
 
 
@@ -29,8 +31,7 @@ def test(
     async def work() -> None:
         async for outcome in skill_tests.run(config, folder, chosen):
             counts[outcome.verdict] += 1
-            # What people wrote must not be able to steer the terminal.
-            typer.echo("".join(letter if letter.isprintable() else " " for letter in str(outcome)))
+            typer.echo(printable(str(outcome)))
 
     asyncio.run(work())
     typer.echo(", ".join(f"{counts[verdict]} {verdict}" for verdict in ("passed", "failed", "skipped")) + ".")

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bob.cli._copying import Scopes, Url, printable, source_of, warn_about
+from bob.cli._copying import Scopes, Url, source_of, warn_about
+from bob.cli._terminal import printable
 
 if TYPE_CHECKING:
     from bob.exchange.mirror import Report

@@ -2,6 +2,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from bob.cli._terminal import printable
+
 Url = Annotated[str, typer.Option(envvar="BOB_URL", help="Bob's address. Your personal token goes in BOB_TOKEN.")]
 
 teammates = typer.Typer(help="Work with Bob's teammates.", no_args_is_help=True, rich_markup_mode=None)
@@ -25,5 +27,5 @@ def launch(
     teammate = asyncio.run(fetch())
     # Someone else may have written it: the person sees it, and it cannot steer their terminal.
     shown = f"Starting {agent} as {teammate.name}, with this brief:\n\n{teammate.brief}\n"
-    typer.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in shown))
+    typer.echo("\n".join(map(printable, shown.split("\n"))))
     launching.launch(agent, teammate)

@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from io import BufferedReader
 from itertools import product
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -75,7 +74,7 @@ def fits(manifest: Manifest, revision: str) -> bool:
 async def _batches(archive: ZipFile, path: Path, manifest: Manifest, table: Table) -> AsyncIterator[list[Row]]:
     of_bytes = [position for position, column in enumerate(table.c) if copying.holds(column, LargeBinary)]
     count = 0
-    with _blaming(path), archive.open(f"{table.name}.jsonl") as entry, BufferedReader(entry, 2**20) as lines:
+    with _blaming(path), archive.open(f"{table.name}.jsonl") as lines:
         while line := lines.readline(LONGEST_LINE):
             batch = from_json(line)
             if {(type(row), len(row)) for row in batch} != {(list, len(table.c))}:

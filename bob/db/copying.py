@@ -103,7 +103,8 @@ async def _batches(connection: AsyncConnection, table: Table) -> AsyncIterator[l
     rest: list[Any] = []
     while sizes := (await connection.scalars(sizing.where(*rest).limit(BATCH_ROWS))).all():
         for count in _counts(sizes):
-            rows = [row[:] for row in await connection.execute(plain.where(*rest).order_by(*key).limit(count))]
+            found = await connection.execute(plain.where(*rest).order_by(*key).limit(count))
+            rows: list[Row] = [row[:] for row in found.all()]
             [last] = _converted(table, rows[-1:])
             rest = [tuple_(*key) > tuple_(*(literal(last[column.name], column.type) for column in key))]
             yield rows

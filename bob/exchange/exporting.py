@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from datetime import UTC
+from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from bob.exchange import mirror, pages
 from bob.exchange.mirror import Mirror, Report
@@ -16,26 +18,42 @@ from bob.workspace import scopes
 LEDGER = "export"
 DETAILS = "details.jsonl"
 """Who added each skill and file, and when. Their own bytes have no room for that."""
+TEAMMATES = "teammates.jsonl"
 OTHER_SCOPES = "scopes"
 _NAME_LENGTH = 50
 
 
+class _Note(NamedTuple):
+    """In the order of a page."""
+
+    at: datetime | None
+    ref: str | None
+    written: str
+    subject: str
+
+
 async def export(source: Source, folder: Path) -> Report:
     with mirror.opened(folder, LEDGER) as copy:
-        notes: defaultdict[str, list[tuple[Details, str]]] = defaultdict(list)
+        notes: defaultdict[str, list[_Note]] = defaultdict(list)
         places: dict[int | None, str] = {}
         taken: set[str] = set()
-        details = []
+        wholes, owners = [], {}
         async for item in every_item(source, ("note", "skill", "file")):
-            if item.details.kind in ("skill", "file"):
+            details = item.details
+            if item.owner:
+                owners[item.owner.name] = f"{pages.as_json(item.owner)}\n"
+            if details.kind in ("skill", "file"):
                 places[item.id] = path = _put_whole(copy, item, taken)
-                details.append(f"{pages.as_json(item.details, path=path)}\n")
+                wholes.append(f"{pages.as_json(details, path=path)}\n")
             else:
-                places[item.id] = path = _page_of(item.details)
-                notes[path].append((item.details, item.text))
+                places[item.id] = path = _page_of(details)
+                subject = "" if details.kind in ("rule", "instructions") else details.subject
+                notes[path].append(_Note(details.at, details.ref, pages.written(item.text, details), subject))
         for path, found in notes.items():
             copy.put(path, _page(path, found).encode())
-        copy.put(DETAILS, "".join(details).encode())
+        copy.put(DETAILS, "".join(wholes).encode())
+        if owners:
+            copy.put(TEAMMATES, "".join(owners[name] for name in sorted(owners)).encode())
         copy.put("log/changes.log", await _log(source, places))
         copy.plan_removals()
         copy.apply()
@@ -72,6 +90,7 @@ def _page_of(details: Details) -> str:
     return f"{_root(details)}{page}.md"
 
 
+@lru_cache(1000)
 def _file_name(subject: str) -> str:
     """Subjects that come to the same name share a page."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", subject).casefold())
@@ -80,12 +99,10 @@ def _file_name(subject: str) -> str:
     return f"{name}-notes" if PureWindowsPath(name).is_reserved() or name in ("agents", "claude", "skill") else name
 
 
-def _page(path: str, notes: list[tuple[Details, str]]) -> str:
-    notes.sort(key=lambda note: (note[0].at, note[0].ref, note[1]))
-    first = notes[0][0]
-    is_by_subject = first.subject and first.kind not in ("rule", "instructions")
-    heading = first.subject if is_by_subject else Path(path).stem.replace("-", " ").capitalize()
-    return "\n".join([f"# {heading}\n", *(pages.written(text, details) for details, text in notes)])
+def _page(path: str, notes: list[_Note]) -> str:
+    notes.sort()
+    heading = notes[0].subject or Path(path).stem.replace("-", " ").capitalize()
+    return "\n".join([f"# {heading}\n", *(note.written for note in notes)])
 
 
 async def _log(source: Source, places: dict[int | None, str]) -> bytes:
@@ -99,7 +116,12 @@ async def _log(source: Source, places: dict[int | None, str]) -> bytes:
 
 
 def _log_line(entry: Logged, place: str) -> str:
-    line = f"{entry.outcome} by {entry.actor}{place and f' in {place}'}{entry.reason and f' ({entry.reason})'}"
+    when = entry.at.astimezone(UTC).isoformat(timespec="seconds").removesuffix("+00:00")
+    return f"{when}Z {_deed(entry.outcome, entry.actor, place, entry.reason)}\n"
+
+
+@lru_cache(1000)
+def _deed(outcome: str, actor: str, place: str, reason: str) -> str:
+    line = f"{outcome} by {actor}{place and f' in {place}'}{reason and f' ({reason})'}"
     # With no separator or operator left, a spreadsheet that opens this finds no formula in a name.
-    plain = re.sub(r"[^\w ()./'’-]|(?<!\w)-", "_", line)
-    return f"{entry.at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ} {plain}\n"
+    return re.sub(r"[^\w ()./'’-]|(?<!\w)-", "_", line)

@@ -17,8 +17,10 @@ from pydantic import BaseModel, ValidationError
 
 from bob import clock
 from bob.errors import InvalidInput
+from bob.exchange.hand_edits import HandEdits
 
 HOME = ".bob"
+HAND_EDITS = f"{HOME}/hand-edits"
 PLAIN_COPY = "bob-memory.txt"
 SHARED = ("AGENTS.md", "CLAUDE.md")
 """In these, only the section between two marks is Bob's."""
@@ -60,8 +62,9 @@ class Mirror:
         self._root, self._pretend = root, pretend
         self._ledger_file, self._staging = root / HOME / f"{name}.json", root / HOME / "staging"
         self._old = _load(self._ledger_file)
+        self._hand_edits = HandEdits(root, root / HOME / f"{name}.lines")
         self.ledger = Ledger(skills=self._old.skills)
-        self.report = Report(copies=f"{HOME}/hand-edits/{clock.now():%Y-%m-%dT%H%M%S.%f}")
+        self.report = Report(copies=f"{HAND_EDITS}/{clock.now():%Y-%m-%dT%H%M%S.%f}")
 
     def claim(self, folder: str) -> bool:
         """False if someone else's folder is there."""
@@ -79,6 +82,7 @@ class Mirror:
             self.report.left_alone[path] = "Bob did not write it"
             return
         self.ledger.files[path] = [_hash(content)]
+        self._hand_edits.note(path, content)
         # Git on Windows changes line ends, which is no edit.
         is_known = _hash(content) in self._old.files.get(path, ()) or path in SHARED
         if present is not None and (present == content or (is_known and _unix(present) == content)):
@@ -105,8 +109,8 @@ class Mirror:
         for number, change in sorted(enumerate(self.report.changes), key=lambda pair: pair[1].action):
             file, staged = self._root / change.path, self._staging / str(number)
             if change.was_edited:
-                (copy := self._root / self.report.copies / change.path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(file, copy)
+                edited = self._present(change.path) or b""
+                self._hand_edits.keep(change.path, edited, f"{self.report.copies}/{change.path}")
             if change.path in SHARED:
                 section = staged.read_bytes() if change.action == "write" else b""
                 if whole := _with_section(file.read_bytes() if file.exists() else b"", section):
@@ -117,6 +121,7 @@ class Mirror:
                 _move(staged, file)
             else:
                 self._remove(change.path)
+        self._hand_edits.settle(HAND_EDITS)
         if self.report.changes or self.ledger != self._old or not self._ledger_file.exists():
             self._save(self.ledger)
 
@@ -177,7 +182,7 @@ def opened(folder: Path, name: str, *, pretend: bool = False) -> Iterator[Mirror
                 home.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(home / "lock"))
                 if not (home / ".gitignore").exists():
-                    (home / ".gitignore").write_bytes(b"hand-edits/\nlock\nstaging/\n")
+                    (home / ".gitignore").write_bytes(b"*.lines\nhand-edits/\nlock\nstaging/\n")
                 shutil.rmtree(home / "staging", ignore_errors=True)
                 (home / "staging").mkdir()
                 stack.callback(shutil.rmtree, home / "staging")

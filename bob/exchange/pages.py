@@ -3,14 +3,18 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from bob.errors import InvalidInput
-from bob.memory.exporting import Details
+from bob.memory.exporting import Details, Owner
+
+T = TypeVar("T", Details, Owner)
 
 OPENING, _CLOSING = "<!-- bob {", " -->"
 _INDENT = "  "
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 @dataclass(frozen=True)
@@ -23,19 +27,21 @@ class Note:
 
 def list_item(text: str) -> str:
     """No line of the text starts at the margin, so none can pass for a heading, details or another note."""
+    if "\n" not in text:
+        return f"- {text}"
     first, *rest = text.split("\n")
     return "\n".join([f"- {first}", *(line and _INDENT + line for line in rest)])
 
 
-def as_json(details: Details, **more: str) -> str:
-    fields = json.dumps(more | details.model_dump(mode="json", exclude_defaults=True), ensure_ascii=False)
+def as_json(details: Details | Owner, **more: str) -> str:
+    fields = _JSON.encode(more | details.model_dump(mode="json", exclude_defaults=True))
     # Or a title could end the comment.
     return fields.replace(">", "\\u003e")
 
 
-def from_json(fields: str) -> Details:
+def from_json(fields: str, shape: type[T]) -> T:
     try:
-        return Details.model_validate_json(fields)
+        return shape.model_validate_json(fields)
     except ValidationError as error:
         where = "".join(f" at “{name}”" for name in error.errors()[0]["loc"][:1])
         raise InvalidInput(f"Its details are damaged{where}. Mend them, or export again.") from None

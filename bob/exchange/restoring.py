@@ -10,15 +10,15 @@ from pathlib import Path
 from bob.db.engine import Database, in_batches
 from bob.errors import BobError, InvalidInput, Refused
 from bob.exchange import mirror, pages, skills
-from bob.exchange.exporting import DETAILS, LEDGER, OTHER_SCOPES
+from bob.exchange.exporting import DETAILS, LEDGER, OTHER_SCOPES, TEAMMATES
 from bob.exchange.importing import BATCH, Summary, Tally
 from bob.exchange.records import lines_of
 from bob.memory import files
-from bob.memory.exporting import Details
+from bob.memory.exporting import Details, Owner
 from bob.memory.extraction import formats
-from bob.memory.restoring import Entry, Restorer
+from bob.memory.restoring import Entry, Restorer, add_teammate
 from bob.memory.skill_format import MAIN_FILE
-from bob.workspace import scopes
+from bob.workspace import scopes, teammates
 
 _PAGE_KINDS = {"rules": "rule", "lessons": "lesson", "facts": "fact"}
 
@@ -29,7 +29,7 @@ def is_export(folder: Path) -> bool:
 
 def count(folder: Path) -> int:
     """It also finds damaged details before anything is imported."""
-    return sum(1 for _ in _notes(folder, scopes.WORKSPACE)) + len(_wholes(folder))
+    return sum(1 for _ in _notes(folder, scopes.WORKSPACE)) + len(_wholes(folder)) + len(_lines(folder, TEAMMATES))
 
 
 async def import_export(
@@ -37,11 +37,12 @@ async def import_export(
 ) -> Summary:
     """`scope` is for what lies at the top, which was the workspace's."""
     tally, restorer = Tally(complain, advance), Restorer()
+    team = await _import_teammates(db, folder, tally)
 
     async def take_named(where: str, entry: Entry) -> None:
         try:
             async with db.write() as session:
-                tally.add(where, await restorer.take_named(session, entry))
+                tally.add(where, await restorer.take_named(session, _owned(entry, team)))
         except Refused as refusal:
             tally.add(where, refusal)
 
@@ -53,7 +54,10 @@ async def import_export(
             elif entry.details.kind == "instructions":
                 await take_named(where, entry)
             else:
-                notes.append((where, entry))
+                try:
+                    notes.append((where, _owned(entry, team)))
+                except Refused as refusal:
+                    tally.add(where, refusal)
         async with db.write() as session:
             results = await restorer.take(session, [entry for _, entry in notes])
         for (where, _), result in zip(notes, results, strict=True):
@@ -68,6 +72,32 @@ async def import_export(
     async with db.write() as session:
         await restorer.link(session)
     return await tally.finish(db)
+
+
+async def _import_teammates(db: Database, folder: Path, tally: Tally) -> dict[str, int]:
+    """The ids of all who are here afterwards, by their folded names."""
+    for number, line in _lines(folder, TEAMMATES).items():
+        try:
+            async with db.write() as session:
+                tally.add(f"{TEAMMATES}, line {number}", await add_teammate(session, pages.from_json(line, Owner)))
+        except (InvalidInput, Refused) as refusal:
+            tally.add(f"{TEAMMATES}, line {number}", refusal)
+    async with db.read() as session:
+        return {teammates.folded(one.name): one.id for one in await teammates.everyone(session, archived_too=True)}
+
+
+def _owned(entry: Entry, team: dict[str, int]) -> Entry:
+    if not (name := entry.details.teammate):
+        return entry
+    if teammate_id := team.get(teammates.folded(name)):
+        return replace(entry, teammate_id=teammate_id)
+    raise Refused(f"Its teammate “{name[:40]}” is neither here nor in {TEAMMATES}. Add one with /bob teammates.")
+
+
+def _lines(folder: Path, name: str) -> dict[int, str]:
+    """Those that are not blank, by number."""
+    lines = lines_of(_checked(folder, name)) if (folder / name).exists() else ()
+    return {number: line for number, line in enumerate(lines, 1) if line.strip()}
 
 
 def _paths(folder: Path, part: str) -> Iterator[str]:
@@ -110,7 +140,7 @@ def _notes(folder: Path, scope: str) -> Iterator[tuple[str, Entry | InvalidInput
 
 def _note(note: pages.Note, kind: str, path: str, scope: str) -> Entry | InvalidInput:
     try:
-        details = _placed(pages.from_json(note.details), path, scope)
+        details = _placed(pages.from_json(note.details, Details), path, scope)
     except InvalidInput as error:
         return error
     if details.kind in ("skill", "file"):
@@ -123,10 +153,9 @@ def _note(note: pages.Note, kind: str, path: str, scope: str) -> Entry | Invalid
 def _wholes(folder: Path) -> dict[str, str]:
     """The details of each skill and file by its path. Those that were added by hand come last."""
     listed = {}
-    for number, line in enumerate(lines_of(_checked(folder, DETAILS)) if (folder / DETAILS).exists() else (), 1):
+    for number, line in _lines(folder, DETAILS).items():
         try:
-            if line.strip():
-                listed[str(json.loads(line)["path"]).replace("\0", "")] = line
+            listed[str(json.loads(line)["path"]).replace("\0", "")] = line
         except (ValueError, LookupError, TypeError, RecursionError):
             raise InvalidInput(f"{DETAILS}, line {number}: It is damaged. Mend or remove the line.") from None
     for path in _paths(folder, "files"):
@@ -144,7 +173,7 @@ def _inside(path: str) -> str:
 
 async def _whole(folder: Path, path: str, fields: str, scope: str) -> Entry:
     file = _checked(folder, path)
-    entry = Entry(_placed(pages.from_json(fields), path, scope), "")
+    entry = Entry(_placed(pages.from_json(fields, Details), path, scope), "")
     if entry.details.kind == "skill":
         found = await asyncio.to_thread(next, skills.read(file), None)
         assert found

@@ -2,19 +2,22 @@
 
 import re
 import secrets
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, case, update
+from sqlalchemy import ColumnElement, case, true, update
+from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Database, Session
 from bob.db.tables.exchange import Installation
 from bob.db.tables.memory import Blob, Item, Link, Vote
+from bob.db.tables.teammates import Learning, Teammate
 from bob.db.tables.workspace import Person
 from bob.memory import history, reading
 from bob.workspace import scopes
@@ -23,8 +26,28 @@ from bob.workspace.audience import Audience
 Sort = Literal["fact", "preference", "lesson", "rule", "instructions", "skill", "file"]
 PersonId = Annotated[str, Field(pattern=r"^[A-Z0-9]{1,40}$")]
 
-PAGE = 500
+PAGE = 2000
 _PAGE_BYTES = 5_000_000
+# Details are read as plain columns: making an `Item` of each row would take longer than all the rest.
+_DETAILS: dict[str, Any] = {
+    "kind": case(
+        (col(Item.kind) != "note", Item.kind), (col(Item.origin) == "system", "instructions"), else_=Item.category
+    ),
+    "title": Item.title,
+    "subject": Item.subject,
+    "labels": Item.labels,
+    "author": Item.author_name,
+    "author_id": Item.author_id,
+    "at": Item.at,
+    "channel": Item.channel_name,
+    "scope": Item.scope,
+    "expires": Item.expires_at,
+    "locked": Item.locked,
+    "released": col(Item.scope).startswith(scopes.channel("")) & ~col(Item.staff_only),
+    "in_channels": Item.in_channels,
+    "in_force": (col(Item.category) == "rule") & (col(Item.status) == "active"),
+    "ref": Item.ref,
+}
 
 
 class Details(BaseModel):
@@ -33,7 +56,7 @@ class Details(BaseModel):
     kind: Sort = "fact"
     title: str = ""
     subject: str = ""
-    labels: list[str] = []
+    labels: tuple[str, ...] = ()
     author: str = ""
     author_id: PersonId | None = None
     at: AwareDatetime | None = None
@@ -45,10 +68,25 @@ class Details(BaseModel):
     """A channel's item that its outsiders may see."""
     in_channels: bool = False
     in_force: bool = False
-    approved_by: list[PersonId] = []
-    refers: list[str] = []
-    disputes: list[str] = []
+    approved_by: tuple[PersonId, ...] = ()
+    refers: tuple[str, ...] = ()
+    disputes: tuple[str, ...] = ()
+    teammate: str = ""
+    """The name of the teammate whose own it is."""
     ref: str | None = None
+
+
+class Owner(BaseModel):
+    """A teammate, who comes along with its items."""
+
+    name: str = Field(pattern=r"^\p{L}[\p{L}\p{N} -]{0,29}$")
+    icon: str = Field(default="", pattern=r"^[a-z0-9_+'-]{0,60}$")
+    brief: str
+    model: str = Field(default="", pattern=r"^[\w./:@-]{0,100}$")
+    memory_budget: Literal[2000, 4000, 8000, 16000] | None = None
+    learning: Learning = "auto"
+    archived: bool = False
+    created_by: PersonId | None = None
 
 
 class Exported(BaseModel):
@@ -57,8 +95,10 @@ class Exported(BaseModel):
     id: int
     details: Details
     text: str
-    files: dict[str, bytes] = {}
+    files: dict[str, bytes] = Field(default_factory=dict)
     """A skill's other files by path, or a stored file's bytes under an empty path."""
+    owner: Owner | None = None
+    """With the first of a teammate's items on each page."""
 
 
 class Logged(BaseModel):
@@ -88,9 +128,9 @@ async def note_export(session: Session) -> None:
     await session.exec(update(Installation).values(exported_at=clock.now()))
 
 
-def ref_of(item: Item, bob: str) -> str:
+def ref_of(ref: str | None, item_id: int, stored_at: datetime, bob: str) -> str:
     """An imported item keeps the ref that it came with, which is why a round trip changes no byte."""
-    return item.ref or f"bob-{bob}-{item.id}t{int(item.stored_at.timestamp())}"
+    return ref or f"bob-{bob}-{item_id}t{int(stored_at.timestamp())}"
 
 
 def read_own_ref(ref: str | None, bob: str) -> tuple[int, int] | None:
@@ -103,17 +143,30 @@ async def page(session: Session, audience: Audience, kinds: Collection[str], aft
     """Oldest first. Empty at the end."""
     # The CASE makes SQLite walk the ids from where it left off, instead of sorting the whole scope for each page.
     passes = case((_is_exported(audience) & col(Item.kind).in_(kinds), True), else_=False)
-    items = (await session.exec(select(Item).where(Item.id > after, passes).order_by(col(Item.id)).limit(PAGE))).all()
-    links = await _links(session, audience, items, bob)
+    own: Any = (Item.id, Item.text, Item.stored_at, Item.version, Item.teammate_id)
+    query = select(*own, *_DETAILS.values()).where(Item.id > after, passes).order_by(col(Item.id)).limit(PAGE)
+    if not (rows := (await (await session.connection()).execute(query)).all()):
+        return []
+    links = await _links(session, audience, rows[0].id, rows[-1].id, bob)
+    owners: dict[int, Owner] = {}
     found, size = [], 0
-    for item in items:
-        details = _details(item, bob).model_copy(update=links[item.id])
-        if details.kind == "rule":
-            votes = select(Vote.person_id).filter_by(item_id=item.id, version=item.version)
-            details.approved_by = sorted(await session.exec(votes))
-        blobs = await session.exec(select(Blob).filter_by(item_id=item.id)) if item.kind != "note" else ()
-        found.append(Exported(id=item.id, details=details, text=item.text, files={b.path: b.content for b in blobs}))
-        if (size := size + sum(map(len, found[-1].files.values()))) > _PAGE_BYTES:
+    for id_, text, stored_at, version, teammate_id, *values in rows:
+        details = dict(zip(_DETAILS, values, strict=True), **links.get(id_, {}))
+        details["ref"] = ref_of(details["ref"], id_, stored_at, bob)
+        fields = {"id": id_, "text": text, "details": details}
+        if teammate_id:
+            if teammate_id not in owners:
+                teammate = await session.get(Teammate, teammate_id)
+                fields["owner"] = owners[teammate_id] = Owner.model_validate(teammate, from_attributes=True)
+            details["teammate"] = owners[teammate_id].name
+        if details["kind"] == "rule":
+            votes = select(Vote.person_id).filter_by(item_id=id_, version=version)
+            details["approved_by"] = sorted(await session.exec(votes))
+        elif details["kind"] in ("skill", "file"):
+            fields["files"] = dict((await session.exec(select(Blob.path, Blob.content).filter_by(item_id=id_))).all())
+            size += sum(map(len, fields["files"].values()))
+        found.append(Exported(**fields))
+        if (size := size + len(text)) > _PAGE_BYTES:
             break
     return found
 
@@ -125,8 +178,12 @@ async def log_page(session: Session, audience: Audience, before: int | None) -> 
     names: dict[str | None, str] = dict((await session.exec(actors)).all())
     return [
         Logged(
-            **one.model_dump(include={"id", "at", "outcome", "reason", "item_id"}),
+            id=one.id,
+            at=one.at,
+            outcome=one.outcome,
+            reason=one.reason,
             actor=names.get(one.actor_id, "someone") if one.actor_kind == "person" else one.actor_kind,
+            item_id=one.item_id,
         )
         for one in changes
     ]
@@ -134,43 +191,19 @@ async def log_page(session: Session, audience: Audience, before: int | None) -> 
 
 def _is_exported(audience: Audience) -> ColumnElement[bool]:
     is_waiting_rule = (col(Item.status) == "proposed") & (col(Item.category) == "rule")
-    # A teammate's own item would come back as everyone's.
-    is_shared = col(Item.teammate_id) == 0
-    return ((col(Item.status) == "active") | is_waiting_rule) & is_shared & reading.visible(audience)
+    # An item takes its teammate's brief along, and teammates are for members.
+    is_open = col(Item.teammate_id) == 0 if audience.has_outsiders else true()
+    return ((col(Item.status) == "active") | is_waiting_rule) & is_open & reading.visible(audience)
 
 
-def _details(item: Item, bob: str) -> Details:
-    kind = item.kind if item.kind != "note" else "instructions" if item.origin == "system" else item.category
-    return Details.model_construct(
-        kind=kind,
-        title=item.title,
-        subject=item.subject,
-        labels=item.labels,
-        author=item.author_name,
-        author_id=item.author_id,
-        at=item.at,
-        channel=item.channel_name,
-        scope=item.scope,
-        expires=item.expires_at,
-        locked=item.locked,
-        released=scopes.kind_of(item.scope) == "channel" and not item.staff_only,
-        in_channels=item.in_channels,
-        in_force=kind == "rule" and item.status == "active",
-        ref=ref_of(item, bob),
-    )
-
-
-async def _links(
-    session: Session, audience: Audience, items: Sequence[Item], bob: str
-) -> defaultdict[int, dict[str, list[str]]]:
-    """Those within one scope, where a ref means one item."""
-    scope_of = {item.id: item.scope for item in items}
-    query = select(Link.from_id, Link.relation, Item).join(Item, col(Item.id) == Link.to_id)
-    is_shown = case((_is_exported(audience), True), else_=False)
-    found: defaultdict[int, dict[str, list[str]]] = defaultdict(dict)
-    for from_id, relation, target in await session.exec(query.where(col(Link.from_id).in_(scope_of), is_shown)):
-        if target.scope == scope_of[from_id]:
-            refs = found[from_id].setdefault(relation, [])
-            refs.append(ref_of(target, bob))
-            refs.sort()
+async def _links(session: Session, audience: Audience, first: int, last: int, bob: str) -> dict[int, dict[str, Any]]:
+    """From the items with these ids to others in the same scope, where a ref means one item."""
+    origin = aliased(Item)
+    columns: Any = (Link.from_id, Link.relation, Item.ref, Item.id, Item.stored_at)
+    query = select(*columns).join(Item, col(Item.id) == Link.to_id).join(origin, col(origin.id) == Link.from_id)
+    is_shown = case((_is_exported(audience) & (col(Item.scope) == origin.scope), True), else_=False)
+    found: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    rows = await session.exec(query.where(col(Link.from_id).between(first, last), is_shown))
+    for from_id, relation, ref, to_id, stored_at in rows:
+        insort(found[from_id].setdefault(relation, []), ref_of(ref, to_id, stored_at, bob))
     return found

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from sqlalchemy import literal, update
 from sqlmodel import col, select
 
-from bob.db.engine import Session, upsert
+from bob.db.engine import Session, add_rows
 from bob.db.tables.memory import Item, Link, Version, Vote
+from bob.db.tables.teammates import Teammate
 from bob.errors import Forgotten, Refused
 from bob.memory import editing, exporting, files, importing, instructions, journal, rules, skills, tombstones, writing
-from bob.memory.drafts import Draft, Said
-from bob.memory.exporting import Details
+from bob.memory.drafts import Draft, Said, checked_text
+from bob.memory.exporting import Details, Owner
 from bob.memory.files import Upload
 from bob.memory.importing import Result
 from bob.memory.skills import Folder
-from bob.workspace import scopes
+from bob.workspace import activity, scopes, teammates
+from bob.workspace.activity import Event
 from bob.workspace.audience import OPERATOR, Audience
 
 
@@ -23,6 +25,16 @@ from bob.workspace.audience import OPERATOR, Audience
 class Entry:
     details: Details
     content: str | Folder | Upload
+    teammate_id: int = 0
+
+
+async def add_teammate(session: Session, owner: Owner) -> Result:
+    """One who is here under that name stays as it is."""
+    if teammates.named(owner.name, [teammates.BOB, *await teammates.everyone(session, archived_too=True)]):
+        return "unchanged"
+    session.add(Teammate(**owner.model_dump(exclude={"brief"}), brief=checked_text("note", owner.brief, "system")))
+    activity.record(session, Event.TEAMMATE_CHANGED, None, detail="imported")
+    return "added"
 
 
 class Restorer:
@@ -72,9 +84,8 @@ class Restorer:
             stamps = [importing.said_in_import(kind, scope, ref, "").stamp for kind in ("note", "skill", "file")]
             targets = (await importing.imported_before(session, stamps)).values()
             if await session.get(Item, from_id):
-                for target in targets:
-                    row = {"from_id": from_id, "to_id": target.id, "relation": relation}
-                    await session.exec(upsert(session, Link).values(row).on_conflict_do_nothing())
+                rows = [{"from_id": from_id, "to_id": target.id, "relation": relation} for target in targets]
+                await add_rows(session, Link, rows, unless_there=True)
 
     async def _dress(self, session: Session, item: Item, details: Details) -> None:
         """Only what is new here gets these, so an old export cannot undo what people have done since."""
@@ -117,6 +128,7 @@ def _draft(entry: Entry) -> Draft:
         channel_name=details.channel,
         subject=details.subject,
         labels=details.labels,
+        teammate_id=0 if details.kind in ("rule", "instructions") else entry.teammate_id,
     )
 
 
@@ -135,7 +147,7 @@ async def _known(session: Session, drafts: Sequence[Draft]) -> list[tuple[Item, 
         return found
     own = {place: ref for place, draft in enumerate(drafts) if (ref := exporting.read_own_ref(draft.ref, bob.name))}
     items = await session.exec(select(Item).where(col(Item.id).in_([item_id for item_id, _ in own.values()])))
-    by_ref = {exporting.ref_of(item, bob.name): item for item in items}
+    by_ref = {exporting.ref_of(item.ref, item.id, item.stored_at, bob.name): item for item in items}
     for place, (_, stored_at) in own.items():
         if item := by_ref.get(drafts[place].ref or ""):
             found[place] = item, True
@@ -161,7 +173,8 @@ async def _bring_up_to_date(
     # With the same date and another text, it was edited by hand, and that happened now.
     at = draft.at if draft.at != item.at else None
     if isinstance(entry.content, Upload):
-        await files.save(session, OPERATOR, entry.content, replace(draft, at=at, said=None, title=item.title))
+        in_its_place = replace(draft, at=at, said=None, title=item.title, teammate_id=item.teammate_id)
+        await files.save(session, OPERATOR, entry.content, in_its_place)
         return "updated"
     await editing.replace_text(session, OPERATOR, item, draft.text, at=at, author_name=draft.author_name)
     if isinstance(entry.content, Folder):
@@ -179,7 +192,7 @@ async def _namesake(session: Session, draft: Draft) -> Item | None:
     if draft.origin == "system":
         return await instructions.get(session, Audience.of_scopes([draft.scope]))
     staff_only = scopes.kind_of(draft.scope) == "channel" and not draft.overheard
-    same = {"scope": draft.scope, "kind": draft.kind, "title": draft.title, "teammate_id": 0, "status": "active"}
+    same = {name: getattr(draft, name) for name in ("scope", "kind", "title", "teammate_id", "status")}
     return (
         await session.exec(select(Item).filter_by(**same).where(col(Item.staff_only) <= literal(staff_only)))
     ).first()

@@ -20,14 +20,15 @@ from bob.errors import ConfigError, InvalidInput
 # Buttons in Slack still carry the ids that were given out after the backup was made.
 IDS_SKIPPED = 10_000_000
 
+_CHECK_THE_PLACE = "Check BOB_DATA_DIR and BOB_DATABASE_URL, or start Bob."
 _STOP_HIM = "Bob is running on this database. Stop him first (on PostgreSQL, a killed Bob counts for half a minute)"
 
 
 @asynccontextmanager
-async def existing(config: Config) -> AsyncIterator[Database]:
+async def existing(config: Config, fix: str = _CHECK_THE_PLACE) -> AsyncIterator[Database]:
     """A mistyped folder must not pass for a Bob who knows nothing."""
     if (file := Database(config).file) and not file.exists():
-        raise ConfigError(f"There is no database at {file}. Check BOB_DATA_DIR and BOB_DATABASE_URL, or start Bob.")
+        raise ConfigError(f"There is no database at {file}. {fix}")
     async with open_database(config) as db:
         yield db
 

@@ -1,7 +1,8 @@
-"""Forgetting a topic: `preview` makes a plan, `plans.show` and `plans.tick` page through it, and `confirm` acts."""
+"""Forgetting a topic: `preview` makes a plan, `show` and `plans.tick` page through it, and `confirm` acts."""
 
+import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from sqlalchemy import delete
@@ -10,17 +11,18 @@ from sqlmodel import col, select
 from bob.db import queue, scrubbing
 from bob.db.engine import Database, Session, in_batches
 from bob.db.tables.acting import PausedRun, Schedule
-from bob.db.tables.curating import PlanLine
+from bob.db.tables.curating import Plan, PlanLine
 from bob.db.tables.memory import Item
+from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Job, Step
 from bob.errors import NotAllowed
 from bob.memory import deleting, fences, traces
-from bob.memory.topics import Topic
+from bob.memory.topics import Topic, hashes_of
 from bob.operations import plans
-from bob.operations.plans import Planner
+from bob.operations.plans import Planner, Preview, Row
 from bob.ports import Place
 from bob.recall.search import Query, Search
-from bob.workspace import activity, conversations, scopes
+from bob.workspace import activity, conversations, scopes, teammates
 from bob.workspace.activity import Event
 
 SWEEP = "sweep"
@@ -28,6 +30,7 @@ MOST_OF_OTHERS = 10
 GOES_WITH_IT = "With each goes its history, the stored message that it came from, and whatever I wrote from it."
 WHAT_REMAINS = "Slack's own messages and earlier backups remain."
 
+_EDIT_THE_BRIEF = "Whoever added the teammate, or an admin, can edit it with /bob teammates."
 _MOST_BY_MEANING = 30
 _UNINDEXED_COMPARED = 100
 _LENGTH_COMPARED = 500
@@ -40,6 +43,15 @@ class Result:
     gone: int
     left: int
     """Ticked, but changed, locked or out of reach since the preview."""
+    briefed: Sequence[str] = ()
+    """The teammates whose briefs still name the topic."""
+
+    @property
+    def what_remains(self) -> str:
+        named = (
+            f"The brief of {' and of '.join(self.briefed)} still names it. {_EDIT_THE_BRIEF} " if self.briefed else ""
+        )
+        return named + WHAT_REMAINS
 
 
 async def preview(db: Database, search: Search, planner: Planner, typed: str) -> int:
@@ -70,6 +82,19 @@ async def preview(db: Database, search: Search, planner: Planner, typed: str) ->
         return await plans.create(session, planner, "forget", lines, topic.hashes)
 
 
+async def show(db: Database, planner: Planner, plan_id: int, offset: int, limit: int) -> Preview:
+    """A page of any plan. After its lines come the briefs that name its topic: only a person can rewrite those."""
+    shown = await plans.show(db, planner, plan_id, offset, limit)
+    async with db.read() as session:
+        briefed = await _briefed(session, planner, await session.get(Plan, plan_id))
+    briefs = [
+        Row(number, f"{one.name}: {one.brief}", f"A teammate's brief · {_EDIT_THE_BRIEF}", goes=False, is_fixed=True)
+        for number, one in enumerate(briefed, shown.going + shown.staying)
+        if offset <= number < offset + limit
+    ]
+    return replace(shown, staying=shown.staying + len(briefed), rows=shown.rows + briefs)
+
+
 async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
     actor, audience = planner.actor, planner.audience
     async with db.write() as session:
@@ -95,7 +120,8 @@ async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
         await _sweep_after_running_jobs(session)
         activity.record(session, Event.TOPIC_FORGOTTEN, actor.person_id, detail=f"{gone} deleted")
         await scrubbing.request(session)
-    return Result(gone, len(ticked) - gone)
+    async with db.read() as session:
+        return Result(gone, len(ticked) - gone, [one.name for one in await _briefed(session, planner, plan)])
 
 
 async def sweep(lease: queue.Lease) -> None:
@@ -110,6 +136,13 @@ async def sweep(lease: queue.Lease) -> None:
         sayings = [fences.Saying(its_scopes, job.ts, traces.as_text(text)) for text in (*details, *paused)]
         if await fences.stopped(session, sayings):
             await deleting.withdraw_jobs(session, [job.id])
+
+
+async def _briefed(session: Session, planner: Planner, plan: Plan | None) -> list[Teammate]:
+    if not plan or plan.purpose != "forget" or planner.actor.is_outsider:
+        return []
+    team = await teammates.everyone(session, archived_too=True)
+    return await asyncio.to_thread(list, (one for one in team if hashes_of(one.brief).issuperset(plan.hashes)))
 
 
 async def _by_meaning(db: Database, search: Search, planner: Planner, typed: str) -> list[PlanLine]:

@@ -7,14 +7,16 @@ from bob.db.engine import open_database
 from bob.db.tables.memory import Item
 from bob.errors import NotAllowed, Refused
 from bob.exchange import exporting, pages, remote
-from bob.memory import deleting, editing, instructions, rules
+from bob.memory import belonging, deleting, editing, instructions, rules
 from bob.memory import exporting as gate
 from bob.memory.exporting import Details
 from bob.operations import files
+from bob.workspace import teammates
 from bob.workspace.audience import OPERATOR, Audience
 from tests.console.client import actor, address, contradict, teach
-from tests.exchange.support import export, holding, imported, local, tree
+from tests.exchange.support import export, holding, imported, local, sync, tree
 from tests.mcp.support import add_skill, skill_text, token_for
+from tests.support.teammates import hire
 
 AWKWARD = '# Not a heading\n\n- not a note\n<!-- bob {"locked": true} -->\n   \n\tend\u2028日本語'
 KEPT = ("text", "kind", "category", "status", "title", "subject", "labels", "author_name", "author_id", "at", "locked")
@@ -105,7 +107,9 @@ def test_any_text_comes_back_from_its_page(texts):
     page = "# Heading\n\n" + "\n".join(pages.written(text, Details(title=text)) for text in texts)
     notes = list(pages.read(page.split("\n")))
 
-    assert [(note.text, pages.from_json(note.details).title) for note in notes] == [(text, text) for text in texts]
+    assert [(note.text, pages.from_json(note.details, Details).title) for note in notes] == [
+        (text, text) for text in texts
+    ]
 
 
 async def test_the_default_export_holds_nothing_private_or_of_a_channel(office, other, tmp_path):
@@ -212,3 +216,48 @@ async def test_a_remote_export_is_the_local_one_and_keeps_to_its_owners_scopes(o
         with pytest.raises(NotAllowed, match="Connect page"):
             await exporting.export(bob, tmp_path / "remote")
     assert tree(tmp_path / "remote") == tree(tmp_path / "local")
+
+
+async def owned_by_scout(office):
+    db, ana = office.services.db, office.ana
+    scout = await hire(office, "Scout", icon="mag", learning="ask", memory_budget="8000")
+    for _ in range(2):
+        skill = await add_skill(office, ana, "send-quote", {"prices.md": b"5"})
+        note = await teach(office, ana, "Acme pays net 45.")
+        file = await files.add(db, actor(office, ana), "workspace", "terms.txt", b"Net 45.")
+        if not await office.rows(Item, teammate_id=scout.id):
+            for item in (skill, note, file.item, await teach(office, ana, "Zanzibar is a lead.")):
+                await change(office, item, belonging.give, teammate_id=scout.id)
+    return scout
+
+
+@pytest.mark.both_databases
+async def test_a_teammate_and_its_own_items_come_back_as_its_own(office, other, tmp_path):
+    await hire(office, "Idle")
+    scout = await owned_by_scout(office)
+    first, second = tmp_path / "first", tmp_path / "second"
+    async with remote.connect(address(office), token=await token_for(office, office.ana)) as bob:
+        await exporting.export(bob, first)
+
+    assert await imported(other, first) == "8 added, 0 updated, 0 unchanged, 0 refused."
+    for config in (other, office.config):
+        assert await imported(config, first) == "0 added, 0 updated, 8 unchanged, 0 refused."
+    async with open_database(other) as db, db.read() as session:
+        [copy] = await teammates.everyone(session)
+        assert copy.model_dump(exclude={"id"}) == scout.model_dump(exclude={"id"})
+        kinds = await session.exec(select(Item.kind).filter_by(teammate_id=copy.id))
+        assert sorted(kinds) == ["file", "note", "note", "skill"]
+        await export(db, second)
+        await sync(db, tmp_path / "project")
+    assert tree(first, without=("log", ".bob")) == tree(second, without=("log", ".bob"))
+    assert holding(tmp_path / "project", "Zanzibar") == []
+
+
+@pytest.mark.parametrize("line", ["", "{", '{"name": "<!here>", "brief": "x"}', '{"name": "Scout", "brief": ""}'])
+async def test_an_item_whose_teammate_is_lost_does_not_become_everyones(office, other, tmp_path, line):
+    await change(
+        office, await teach(office, office.ana, "Zanzibar."), belonging.give, teammate_id=(await hire(office)).id
+    )
+    await export(office.services.db, tmp_path / "out")
+    (tmp_path / "out/teammates.jsonl").write_text(line)
+    assert await imported(other, tmp_path / "out") == f"0 added, 0 updated, 0 unchanged, {1 + bool(line)} refused."

@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bob import cli, logs
+from bob.db.tables.memory import Item
 from bob.errors import InvalidInput, NotAllowed
 from bob.exchange import remote, syncing
 from bob.memory import deleting, writing
@@ -87,8 +88,28 @@ async def test_a_hand_edit_is_reported_and_kept_before_it_is_overwritten(db, pro
     assert [(one.path, one.was_edited) for one in checked.changes] == [("CLAUDE.md", True), ("bob-memory.txt", True)]
     assert tree(project) == edited
     report = await sync(db, project)
-    assert tree(project, without=".bob/hand-edits") == clean
-    assert tree(project / report.copies) == {path: edited[path] for path in ("CLAUDE.md", "bob-memory.txt")}
+    assert tree(project, without=".bob") == {path: clean[path] for path in clean if not path.startswith(".bob")}
+    [line] = [line for line in edited["CLAUDE.md"].splitlines(keepends=True) if b"net 99" in line]
+    assert tree(project / report.copies) == {"CLAUDE.md": line, "bob-memory.txt": line}
+
+
+@pytest.mark.parametrize("is_deleted_first", [False, True])
+@pytest.mark.parametrize("edit", [b"Zanzibar launch", b"Zanzibar big launch"])
+async def test_a_kept_hand_edit_does_not_outlive_a_deleted_note(db, project, edit, is_deleted_first):
+    note = await save(db, "The Zanzibar launch is in May.")
+    await save(db, "We bill net 45.")
+    await sync(db, project)
+    file = project / "bob-memory.txt"
+    file.write_bytes(file.read_bytes().replace(b"Zanzibar launch", edit) + b"My own line.\n")
+    if not is_deleted_first:
+        await sync(db, project)
+        assert bool(holding(project, "big launch")) == (b"big" in edit)
+    async with db.write() as session:
+        await deleting.delete_items(session, OPERATOR, [await session.get(Item, note.id)])
+    await sync(db, project)
+
+    assert holding(project, "Zanzibar") == []
+    assert list(tree(project / ".bob/hand-edits").values()) == [b"My own line.\n"]
 
 
 async def test_only_chosen_and_kept_skills_are_installed_and_a_foreign_one_stays(office, project):
@@ -182,5 +203,5 @@ async def test_watching_follows_changes_waits_out_a_restart_and_ends_with_the_to
 async def test_with_no_bob_here_nothing_is_written(project, tmp_path, bob):
     done = await bob("sync", project)
 
-    assert str(done.exception).startswith("There is no Bob at")
+    assert str(done.exception).startswith("There is no database at")
     assert tree(tmp_path) == {}

@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from bob.cli._copying import printable
+from bob.cli._terminal import printable
 from bob.config import Config
 from bob.db.engine import Database, in_batches, open_database
 from bob.errors import InvalidInput
