@@ -1,6 +1,8 @@
 """What tidying has found. Recording it changes no note."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, func, update
 from sqlmodel import col, select
@@ -11,14 +13,29 @@ from bob.db.tables.memory import Item, Link, Scope
 from bob.memory import reading
 from bob.workspace.audience import Audience
 
-_NOTES_AT_ONCE = 1000
+_NOTES_AT_ONCE = 2000
+
+
+class Note(NamedTuple):
+    """What tidying compares. Whole items would take several times as long to read."""
+
+    id: int
+    version: int
+    text: str
+    author_name: str
+    channel_name: str
+    teammate_id: int
+    staff_only: bool
+    in_channels: bool
+    locked: bool
+    expires_at: datetime | None
 
 
 async def all_scopes(session: Session) -> list[str]:
     return list(await session.exec(select(Scope.key)))
 
 
-async def notes_in(session: Session, scope: str) -> list[Item]:
+async def notes_in(session: Session, scope: str) -> list[Note]:
     """Oldest first. Rules, system notes and both sides of a dispute are for people to settle."""
     disputes = (
         select(Link.from_id)
@@ -28,10 +45,11 @@ async def notes_in(session: Session, scope: str) -> list[Item]:
     query = reading.items(Audience.of_scopes([scope])).where(
         Item.origin != "system", Item.category != "rule", col(Item.id).not_in(disputes)
     )
-    notes: list[Item] = []
-    query = query.order_by(col(Item.id)).limit(_NOTES_AT_ONCE)
-    while batch := (await session.exec(query.where(Item.id > (notes[-1].id if notes else 0)))).all():
-        notes += batch
+    columns = query.with_only_columns(*(getattr(Item, name) for name in Note._fields))
+    ordered, connection = columns.order_by(col(Item.id)).limit(_NOTES_AT_ONCE), await session.connection()
+    notes: list[Note] = []
+    while batch := (await connection.execute(ordered.where(col(Item.id) > (notes[-1].id if notes else 0)))).all():
+        notes += map(Note._make, batch)
     return notes
 
 

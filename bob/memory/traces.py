@@ -1,11 +1,12 @@
 """Finds every place that holds a topic's words, by reading all that an audience may see. No index is trusted."""
 
 import asyncio
+import json
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, false, or_, select
+from sqlalchemy import ColumnElement, String, and_, cast, delete, false, func, or_, select
 from sqlmodel import col
 
 from bob.db import scrubbing
@@ -22,7 +23,7 @@ from bob.workspace.audience import Actor, Audience
 
 _ROWS_AT_ONCE = 2000
 _LARGE_AT_ONCE = 10
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt]")
 
 
 async def items_with(session: Session, audience: Audience, topic: Topic) -> dict[int, int]:
@@ -30,12 +31,14 @@ async def items_with(session: Session, audience: Audience, topic: Topic) -> dict
     # System notes that expire are Bob's notes on his tools, which appear in no list.
     seen = and_(reading.visible(audience), (col(Item.origin) != "system") | col(Item.expires_at).is_(None))
     item = select(col(Item.id), col(Item.version)).where(seen)
-    fields: Any = (Item.text, Item.title, Item.subject, Item.labels, Item.ref)
+    # The database joins them in a fraction of the time.
+    names = col(Item.title) + " " + col(Item.subject) + " " + func.coalesce(Item.ref, "")
+    whole = col(Item.text) + " " + names + " " + cast(Item.labels, String)
     passages = item.add_columns(col(Passage.text)).join_from(Item, Passage).where(col(Item.kind).in_(("file", "skill")))
     blobs = item.add_columns(col(Blob.path)).join_from(Item, Blob)
     # A file's words are in its passages. A skill's other files have none.
-    contents = blobs.add_columns(col(Blob.content)).where(col(Item.kind) == "skill")
-    found = await _scan(session, topic, item.add_columns(*fields))
+    contents = item.add_columns(col(Blob.content)).join_from(Item, Blob).where(col(Item.kind) == "skill")
+    found = await _scan(session, topic, item.add_columns(whole))
     found += await _scan(session, topic, passages, _LARGE_AT_ONCE) + await _scan(session, topic, blobs)
     return dict(found + await _scan(session, topic, contents, _LARGE_AT_ONCE))
 
@@ -113,9 +116,13 @@ async def drop_version(session: Session, actor: Actor, item: Item, number: int) 
 
 
 def as_text(value: Any) -> str:
-    """Paused state is JSON, where an escape would hide a word or run into it."""
+    """Labels and paused state are JSON, where an escape would hide a word or run into it."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value or "")
-    return f"{text} {_ESCAPE.sub(lambda e: chr(int(e[1], 16)) if e[1] else ' ', text)}" if "\\" in text else text
+    return f"{text} {_ESCAPE.sub(_unescaped, text)}" if "\\" in text else text
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"'))
 
 
 def _owners(audience: Audience, kind: str, only: str | None = None) -> list[str]:
@@ -137,10 +144,10 @@ def _jobs_of(audience: Audience) -> ColumnElement[bool]:
 
 
 async def _scan(session: Session, topic: Topic, query: Any, at_once: int = _ROWS_AT_ONCE) -> list[tuple[Any, Any]]:
-    """The first two columns of each row whose other columns have the topic."""
+    """The first two columns of each row whose third has the topic."""
 
     def matching(rows: Sequence[Any]) -> list[tuple[Any, Any]]:
-        return [(row[0], row[1]) for row in rows if topic.is_in(" ".join(map(as_text, row[2:])))]
+        return [(first, second) for first, second, text in rows if topic.is_in(as_text(text))]
 
     found = []
     connection, key = await session.connection(), query.selected_columns[0]

@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import cast
 
 from bob import clock
 from bob.db.engine import Database
 from bob.db.queue import Lease
 from bob.db.tables.curating import PlanLine
+from bob.db.tables.memory import Item
 from bob.learning import repeats
 from bob.memory import clutter, editing
 from bob.operations import plans
@@ -83,6 +85,6 @@ async def _look_through(db: Database, scopes: Iterable[str]) -> None:
         async with db.read() as session:
             notes = await clutter.notes_in(session, scope)
         if notes:
-            found = await asyncio.to_thread(repeats.find, notes, clock.now())
+            found = await asyncio.to_thread(repeats.find, cast("list[Item]", notes), clock.now())
             async with db.write() as session:
                 await clutter.record(session, scope, found)

@@ -16,6 +16,7 @@ from bob.memory.topics import Topic
 from bob.workspace.audience import OPERATOR
 from tests.support.model_server import extraction, fact
 from tests.support.skills import skill_text
+from tests.support.teammates import hire
 
 SECRET_PLAN = "The Zanzibar launch is in May."
 
@@ -223,3 +224,26 @@ async def test_the_command_line_previews_and_acts_only_with_yes(office):
     assert len(await office.notes()) == 3
     assert "Deleted 2 things" in (await asyncio.to_thread(CliRunner().invoke, app, [*arguments, "--yes"])).output
     assert [note.scope for note in await office.notes()] == ["channel:C9"]
+
+
+async def test_a_brief_that_names_the_topic_is_listed_with_where_to_edit_it(office):
+    await hire(office, "Scout", "You prepare the Zanzibar launch.")
+    await hire(office, "Clerk", "You file invoices.")
+    await add(office, *numbered(10))
+    preview = await office.command(office.ana, None, "forget zanzibar")
+    assert "10 will go and 1 will stay" in preview.visible_text
+    await office.click(office.ana, preview, "Next")
+    page = office.whisper(office.ana)
+    assert "Scout: You prepare the Zanzibar launch.\nWill stay · A teammate's brief" in page.visible_text
+    assert "/bob teammates" in page.visible_text
+    await office.click(office.ana, page, "Forget")
+    assert "The brief of Scout still names it." in office.whisper(office.ana).visible_text
+    assert "Scout" not in (await office.command(office.gus, None, "forget zanzibar")).visible_text
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("word", ["müller", "𠮷田"])
+async def test_a_topic_is_found_in_a_label(office, word):
+    await add(office, Draft(scope="workspace", text="They pay late.", labels=[word]))
+    await forget(office, office.ana, word)
+    assert await office.note_texts() == []

@@ -50,7 +50,7 @@ async def tidy(visit: Visit, _: str) -> Screen:
 @action("plan.page")
 async def page(visit: Visit, value: str) -> Screen:
     plan_id, number, *_ = map(int, value.split())
-    preview = await plans.show(visit.services.db, Planner.of(visit.viewer), plan_id, number * PAGE_SIZE, PAGE_SIZE)
+    preview = await forgetting.show(visit.services.db, Planner.of(visit.viewer), plan_id, number * PAGE_SIZE, PAGE_SIZE)
     is_forgetting, pages = preview.purpose == "forget", ceil((preview.going + preview.staying) / PAGE_SIZE)
     if not pages and not is_forgetting:
         return Screen.of("All is tidy. I found no repeated or expired notes.")
@@ -92,7 +92,7 @@ async def cancel(visit: Visit, plan_id: str) -> Screen:
 async def confirm_forgetting(visit: Visit, plan_id: str) -> Screen:
     result = await forgetting.confirm(visit.services.db, Planner.of(visit.viewer), int(plan_id))
     done = f"Forgotten: {counted(result.gone, 'thing')} deleted. I won't learn it again from what was said before now."
-    return Screen.of(f"{done}{_left(result.left)} {forgetting.WHAT_REMAINS}")
+    return Screen.of(f"{done}{_left(result.left)} {result.what_remains}")
 
 
 @action("tidy.confirm")
