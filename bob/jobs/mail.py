@@ -13,10 +13,11 @@ from bob.db import queue
 from bob.db.engine import Session
 from bob.db.tables.teammates import Mail
 from bob.db.tables.work import Conversation, Job
-from bob.errors import Outdated, Refused, SlackError
+from bob.errors import Refused, SlackError
 from bob.jobs import answering, readings
 from bob.jobs.request import Letter, Request, audience_of
 from bob.jobs.run import Run
+from bob.jobs.tools.standing import standing_job
 from bob.jobs.tools.unit import Result, ToolFailed, tool
 from bob.memory import chats, drafts, policy, reading, writing
 from bob.memory.drafts import Draft
@@ -60,9 +61,7 @@ async def _send(run: Run, wanted: Mailing) -> Result:
         expires_at=None if briefing.settings.store_chats else clock.now() + KEPT_WITHOUT_STORED_CHATS,
     )
     async with run.lease.write() as session:
-        job = await session.get(Job, briefing.job.id)
-        if job is None or job.withdrawn:
-            raise Outdated("Something that the job drew on was deleted.")
+        job = await standing_job(session, run)
         if (await session.get_one(Conversation, job.conversation_id)).barrier:
             raise ToolFailed("Nothing may be passed on from this conversation.", "refused")
         sent = select(func.count()).select_from(Mail).join(Job)

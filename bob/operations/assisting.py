@@ -10,8 +10,8 @@ from bob.exchange.remote import Proposal
 from bob.memory import files, importing, instructions, lessons, reading, rules, skills, writing
 from bob.memory.drafts import Draft
 from bob.memory.skills import Known
+from bob.operations.authoring import public_name
 from bob.operations.connecting import Caller
-from bob.operations.skills import public_name
 from bob.recall.search import Query
 from bob.text import shortened
 from bob.workspace import scopes, settings

@@ -67,8 +67,6 @@ async def add(
     services: Services, viewer: Viewer, typed: Typed, scope: str, category: Category, *, wider: bool
 ) -> Saved:
     check_place(viewer, scope)
-    is_channel = scopes.kind_of(scope) == "channel"
-    channel = (await services.directory.room(scopes.owner_of(scope))).channel if is_channel else None
     draft = Draft(
         scope=scope,
         text=typed.text,
@@ -77,7 +75,7 @@ async def add(
         subject=typed.subject,
         labels=typed.labels,
         overheard=wider,
-        channel_name=channel.name if channel and channel.kind == "public" else "",
+        channel_name=await public_name(services, scope),
     )
     async with services.db.write() as session:
         saved = await writing.save(session, viewer.actor, draft)
@@ -106,6 +104,13 @@ async def save(services: Services, viewer: Viewer, item_id: int, typed: Typed, *
 def check_place(viewer: Viewer, scope: str) -> None:
     if scope not in {grant.scope for grant in viewer.reach.grants}:
         raise NotAllowed("You can't put a note there. Choose yourself, or a place that you are a full member of.")
+
+
+async def public_name(services: Services, scope: str) -> str:
+    if scopes.kind_of(scope) != "channel":
+        return ""
+    channel = (await services.directory.room(scopes.owner_of(scope))).channel
+    return channel.name if channel.kind == "public" else ""
 
 
 async def _opened(session: Session, viewer: Viewer, item_id: int) -> Opened:

@@ -5,7 +5,7 @@ from bob.db.tables.work import Job
 from bob.errors import Refused
 from bob.memory import feedback, lessons, writing
 from bob.memory.drafts import Draft, Said
-from bob.operations import authoring, receipts, skills
+from bob.operations import authoring, receipts
 from bob.services import Services
 from bob.workspace.audience import Viewer
 
@@ -30,7 +30,7 @@ async def teach(services: Services, viewer: Viewer, wrong: str, instead: str, sc
     authoring.check_place(viewer, scope)
     if not instead.strip():
         raise Refused("Say what I should do instead.")
-    text, channel_name = lessons.compose(wrong, instead), await skills.public_name(services, scope)
+    text, channel_name = lessons.compose(wrong, instead), await authoring.public_name(services, scope)
     draft = Draft(scope=scope, text=text, category="lesson", said=said, channel_name=channel_name)
     async with services.db.write() as session:
         return (await writing.save(session, viewer.actor, draft)).item

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
-from bob.db.tables.work import Conversation, Job
+from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Person
-from bob.errors import NotAllowed, Outdated, SlackError
+from bob.errors import NotAllowed, SlackError
 from bob.jobs.run import Run
+from bob.jobs.tools.standing import standing_job
 from bob.jobs.tools.unit import Result, tool
 from bob.learning import checks, eligibility, quotes, reconciling
 from bob.learning.findings import Criteria, Finding, Relation, Turn, Verdict
@@ -39,9 +40,7 @@ async def _save(run: Run, wanted: Saving) -> Result:
     claims = {wanted.updates: Relation.CONFLICT} if any(note.id == wanted.updates for note in run.used) else {}
     related = await asyncio.to_thread(reconciling.related_to, draft.text, request.person.name, near.values(), claims)
     async with run.lease.write() as session:
-        job = await session.get(Job, run.briefing.job.id)
-        if job is None or job.withdrawn:
-            raise Outdated("Something that the job drew on was deleted.")
+        await standing_job(session, run)
         conversation = await session.get_one(Conversation, request.conversation.id)
         if conversation.barrier or (await session.get_one(Person, request.person.id)).mode != "full":
             raise NotAllowed("Nothing may be saved from this conversation. The person can use /bob remember.")

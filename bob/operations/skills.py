@@ -85,7 +85,7 @@ async def file(services: Services, viewer: Viewer, item_id: int, path: str) -> b
 async def add(services: Services, viewer: Viewer, text: str, scope: str, files: Mapping[str, bytes] = {}) -> Item:
     authoring.check_place(viewer, scope)
     folder = await asyncio.to_thread(Folder.of, text, files)
-    draft = Draft(scope=scope, text=text, channel_name=await public_name(services, scope))
+    draft = Draft(scope=scope, text=text, channel_name=await authoring.public_name(services, scope))
     async with services.db.write() as session:
         return await skills.add(session, viewer.actor, folder, draft)
 
@@ -120,10 +120,3 @@ async def keep(services: Services, viewer: Viewer, item_id: int, *, version: int
         if replaces_version != (old.version if old else 0):
             raise EditConflict("The skill of that name was changed since you opened this draft. Open it again.")
         return await skills.keep(session, viewer.actor, viewer.reach, draft, version=version)
-
-
-async def public_name(services: Services, scope: str) -> str:
-    if scopes.kind_of(scope) != "channel":
-        return ""
-    channel = (await services.directory.room(scopes.owner_of(scope))).channel
-    return channel.name if channel.kind == "public" else ""

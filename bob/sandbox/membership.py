@@ -60,10 +60,6 @@ class Membership(Workspace):
         event = {"type": "channel_id_changed", "old_channel_id": old_id, "new_channel_id": channel.id}
         await self._tell([event], channel, silently, wait)
 
-    async def join_workspace(self, person: Person, *, wait: bool = True) -> None:
-        """Tell the app about someone from `add_person`."""
-        await self._tell_about(person, "team_join", silently=False, wait=wait)
-
     async def deactivate(self, person: Person, *, silently: bool = False, wait: bool = True) -> None:
         person.deleted = True
         for channel in self.channels.values():

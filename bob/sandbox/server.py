@@ -107,9 +107,6 @@ class Sandbox(Stage):
         code = "ratelimited" if error == 429 else f"http_{error}" if isinstance(error, int) else error
         self._endpoint.faults.faults.append(Fault(_known(method), code, times, after, applied, retry_after))
 
-    def stop_failing(self) -> None:
-        self._endpoint.faults.faults.clear()
-
     def hold(self, method: str, after: int = 0, applied: bool = False) -> Hold:
         """Park calls before they take effect or, with `applied`, between the effect and the answer."""
         self._endpoint.faults.holds.append(hold := Hold(_known(method), after, applied))

@@ -38,7 +38,6 @@ class Workspace:
     team_id = TEAM_ID
     bot_user_id = BOT_USER_ID
     bot_id = BOT_ID
-    app_id = APP_ID
 
     def __init__(self, manifest: Json, now: Callable[[], datetime]) -> None:
         self.now = now

@@ -23,8 +23,7 @@ async def present(client: SlackClient, person_id: str, origin: Origin, outcome: 
     if outcome is None:
         return
     if isinstance(outcome, Form) or (outcome.as_modal and trigger_id):
-        opener = client.web.views_push if origin.container == "modal" else client.web.views_open
-        await client.call_once(opener, trigger_id=trigger_id, view=modal(outcome, origin))
+        await _open(client, origin, modal(outcome, origin), trigger_id)
     elif origin.container == "modal":
         await client.call(client.web.views_update, view_id=origin.view_id, view=modal(outcome, origin))
     elif origin.container == "home":
@@ -70,6 +69,17 @@ def stamped(screen: Screen) -> list[Block]:
 
 async def publish_home(client: SlackClient, person_id: str, screen: Screen) -> None:
     await client.call(client.web.views_publish, user_id=person_id, view={"type": "home", "blocks": stamped(screen)})
+
+
+async def _open(client: SlackClient, origin: Origin, view: Block, trigger_id: str) -> None:
+    opener = client.web.views_push if origin.container == "modal" else client.web.views_open
+    try:
+        await client.call_once(opener, trigger_id=trigger_id, view=view)
+    except SlackError as error:
+        if error.code != "push_limit_reached":
+            raise
+        # Slack stacks three modals at most, so this one takes the place of the third.
+        await client.call(client.web.views_update, view_id=origin.view_id, view=view)
 
 
 async def _present_at_home(

@@ -50,3 +50,18 @@ async def test_home_lists_a_persons_own_schedules_and_not_their_colleagues(offic
     assert "Water the <!here> plants" in view.visible_text
     assert not view.pings
     assert "plants" not in (await home(office, office.mei)).visible_text
+
+
+async def test_a_fourth_modal_takes_the_place_of_the_third(office):
+    await office.command(office.ana, None, "remember that we bill net 45")
+    await office.dm(office.ana, "how do we bill?")
+    await office.go_quiet()
+    await office.click(office.ana, await home(office, office.ana), "Learning log")
+    for label in ("Open", "Receipt", "Edit"):
+        await office.click(office.ana, office.slack.modal(office.ana), label, nth=0)
+    await office.submit(office.ana, {"text": "we bill net 30"})
+
+    assert await office.note_texts() == ["we bill net 30"]
+    [refused] = office.slack.rejected
+    assert refused.error == "push_limit_reached"
+    office.slack.calls.remove(refused)

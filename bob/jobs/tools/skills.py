@@ -6,14 +6,13 @@ from typing import cast
 
 from pydantic import BaseModel, Field
 
-from bob.db.engine import Session
 from bob.db.tables.memory import Item
-from bob.db.tables.work import Job
-from bob.errors import Outdated, SlackError
+from bob.errors import SlackError
 from bob.jobs import guiding, matching, prompt
 from bob.jobs.guiding import Loaded
 from bob.jobs.run import Run
 from bob.jobs.tools.calling import RESULT_LENGTH
+from bob.jobs.tools.standing import standing_job
 from bob.jobs.tools.unit import Result, Tool, ToolFailed, tool
 from bob.llm.turns import Dialogue, Effort
 from bob.memory import guidance, policy, skill_format, skills
@@ -118,7 +117,7 @@ async def _load(run: Run, wanted: Loading) -> Result:
         if len(run.skills) >= MOST_LOADED:
             raise ToolFailed(f"One reply follows {MOST_LOADED} skills at most.", "refused")
         async with run.lease.write() as session:
-            await _check_job(session, run)
+            await standing_job(session, run)
             await guiding.record_built_in(session, run.briefing.job.id, known)
         put_to_use(run, loaded)
     return Result(text, "Read a skill's file" if files else "Loaded a skill", loaded.items, detail=wanted.name)
@@ -136,7 +135,7 @@ def part_of(content: bytes | None, start: int) -> str:
 async def _draft(run: Run, wanted: Drafting) -> Result:
     request, audience = run.briefing.request, run.briefing.audience
     async with run.lease.write() as session:
-        await _check_job(session, run)
+        await standing_job(session, run)
         old = (await skills.by_name(session, audience, [wanted.name])).get(wanted.name)
         if old and old.item:
             policy.check_unlocked(old.item)
@@ -165,12 +164,6 @@ def _scope_for(run: Run, ingredients: Sequence[Item], old: Known | None) -> str:
         return own
     usual = policy.scope_for_request(request.person.id, request.room, None, is_preference=False)
     return next(one for one in (usual, scopes.channel(request.room.id), own) if guidance.may_show(ingredients, one))
-
-
-async def _check_job(session: Session, run: Run) -> None:
-    job = await session.get(Job, run.briefing.job.id)
-    if job is None or job.withdrawn:
-        raise Outdated("Something that the job drew on was deleted.")
 
 
 FIND = tool("find_skills", Finding, _find, "memory", "members")

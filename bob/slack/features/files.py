@@ -3,14 +3,13 @@
 from dataclasses import replace
 from math import ceil
 
-from bob.errors import InvalidInput
 from bob.memory import captions, placing
 from bob.operations import attachments, files
 from bob.operations.notes import Entry
 from bob.ports import Button, Message
 from bob.slack import blocks
 from bob.slack.blocks import Block
-from bob.slack.features import memory
+from bob.slack.features import memory, rows
 from bob.slack.visit import ACTIONS, Form, Outcome, Screen, Visit, action, command, submission
 from bob.text import counted
 
@@ -25,9 +24,7 @@ async def list_files(visit: Visit, words: str) -> Screen:
 @action("files.page")
 async def page(visit: Visit, value: str) -> Screen:
     number, _, words = value.partition(" ")
-    words, current = " ".join(words.split()), int(number)
-    if len(words) > memory.WORDS_LENGTH:
-        raise InvalidInput(f"That search is longer than {memory.WORDS_LENGTH} characters. Try a few words.")
+    words, current = rows.search_words(words), int(number)
     entries, total = await files.listing(visit.services, visit.viewer, words, (current - 1) * PAGE_SIZE, PAGE_SIZE)
     if current > (last := max(ceil(total / PAGE_SIZE), 1)):
         return await page(visit, f"{last} {words}")
@@ -36,8 +33,7 @@ async def page(visit: Visit, value: str) -> Screen:
         content.append(blocks.context("Files are switched off, so I neither take nor use them. You can still delete."))
     for entry in entries:
         content += [blocks.divider(), *_row(entry, visit.viewer.person.timezone)]
-    turns = {"Previous": current - 1, "Next": current + 1}
-    if buttons := [Button(label, "files.page", f"{to} {words}") for label, to in turns.items() if 1 <= to <= last]:
+    if buttons := rows.turning("files.page", current, 1, last + 1, words, first=1):
         content += [blocks.divider(), blocks.actions(*buttons)]
     return Screen("My files", content, again=f"files.page {current} {words}")
 

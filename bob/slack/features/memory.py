@@ -3,7 +3,6 @@
 from math import ceil
 
 from bob.db.tables.memory import Item, Version
-from bob.errors import InvalidInput
 from bob.learning.reconciling import Reconciled
 from bob.memory import captions, drafts, labels, placing, policy
 from bob.operations import describing, notes, remembering
@@ -17,7 +16,6 @@ from bob.text import counted, day
 from bob.workspace import scopes
 
 PAGE_SIZE = 8
-WORDS_LENGTH = 200
 VERSIONS_A_PAGE = 25
 
 
@@ -31,9 +29,7 @@ async def memory(visit: Visit, words: str) -> Screen:
 @action("memory.page")
 async def page(visit: Visit, value: str) -> Screen:
     number, _, words = value.partition(" ")
-    words, current = " ".join(words.split()), int(number)
-    if len(words) > WORDS_LENGTH:
-        raise InvalidInput(f"That search is longer than {WORDS_LENGTH} characters. Try a few words.")
+    words, current = rows.search_words(words), int(number)
     entries, total = await _listing(visit, words, (current - 1) * PAGE_SIZE)
     last = max(ceil(total / PAGE_SIZE), 1)
     if current > last:
@@ -41,8 +37,7 @@ async def page(visit: Visit, value: str) -> Screen:
     content = [blocks.section(_heading(total, words, current, last))]
     for entry in entries:
         content += [blocks.divider(), *rows.row(entry, visit.viewer)]
-    turning = [Button("Previous", "memory.page", f"{current - 1} {words}")] if current > 1 else []
-    turning += [Button("Next", "memory.page", f"{current + 1} {words}")] if current < last else []
+    turning = rows.turning("memory.page", current, 1, last + 1, words, first=1)
     if words:
         turning.append(Button("All notes", "memory.page", "1"))
     if total or words:
@@ -71,7 +66,7 @@ def _heading(total: int, words: str, current: int, last: int) -> str:
 @action("memory.search")
 async def search_form(visit: Visit, _: str) -> Form:
     hint = "Or label:billing, subject:Acme or kind:lesson."
-    words = blocks.field("words", "Words to look for", blocks.text_box(length=WORDS_LENGTH), hint=hint)
+    words = blocks.field("words", "Words to look for", blocks.text_box(length=rows.WORDS_LENGTH), hint=hint)
     return Form("Search my notes", "memory.search", [words], submit="Search")
 
 

@@ -1,6 +1,7 @@
 """A note or skill as a row of a list, with what can be done to it."""
 
 from bob.db.tables.memory import Item
+from bob.errors import InvalidInput
 from bob.memory import captions
 from bob.memory.skills import Known
 from bob.operations.notes import Entry
@@ -11,6 +12,7 @@ from bob.text import shortened
 from bob.workspace.audience import Viewer
 
 ROW_LENGTH = 600
+WORDS_LENGTH = 200
 DELETE_WARNING = (
     "It goes for good, with its history and the replies, skills and files that I wrote from it. "
     "Slack's own messages stay."
@@ -56,9 +58,16 @@ def changes(item: Item, *others: Button) -> list[Button | Block]:
     return [Button("Edit", f"{item.kind}.edit", id_), _delete(item), *others, blocks.menu(rest)]
 
 
-def turning(action: str, start: int, size: int, total: int, words: str = "") -> list[Button]:
+def search_words(typed: str) -> str:
+    """They ride in the ids of buttons and blocks, which Slack keeps short."""
+    if len(words := " ".join(typed.split())) > WORDS_LENGTH:
+        raise InvalidInput(f"That search is longer than {WORDS_LENGTH} characters. Try a few words.")
+    return words
+
+
+def turning(action: str, start: int, size: int, total: int, words: str = "", *, first: int = 0) -> list[Button]:
     pages = {"Previous": start - size, "Next": start + size}
-    return [Button(label, action, f"{first} {words}".strip()) for label, first in pages.items() if 0 <= first < total]
+    return [Button(label, action, f"{to} {words}".strip()) for label, to in pages.items() if first <= to < total]
 
 
 def _controls(entry: Entry) -> list[Button | Block]:

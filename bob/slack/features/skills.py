@@ -1,7 +1,6 @@
 """`/bob skills`: listing, opening, writing and keeping skills."""
 
 from bob.db.tables.memory import Item
-from bob.errors import InvalidInput
 from bob.memory import captions, policy, skill_format
 from bob.memory.skills import Known, as_text
 from bob.operations import skills
@@ -9,7 +8,7 @@ from bob.operations.skills import Opened
 from bob.ports import Button
 from bob.slack import blocks
 from bob.slack.blocks import Block
-from bob.slack.features import forms, memory, rows
+from bob.slack.features import forms, rows
 from bob.slack.visit import FieldsRefused, Form, Screen, Visit, action, command, submission
 from bob.text import counted, shortened
 
@@ -20,9 +19,7 @@ FILE_LENGTH = 30_000
 
 @command("skills [words]", "See, write and keep the procedures that I follow", button="Skills")
 async def show(visit: Visit, words: str) -> Screen:
-    if len(words) > memory.WORDS_LENGTH:
-        raise InvalidInput(f"That search is longer than {memory.WORDS_LENGTH} characters. Try a few words.")
-    return await page(visit, f"0 {words}")
+    return await page(visit, f"0 {rows.search_words(words)}")
 
 
 @action("skills.page")
