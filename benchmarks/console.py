@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import os
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -23,21 +24,37 @@ from sqlalchemy import Integer, String, cast, insert, literal, select, true, upd
 
 from bob import clock
 from bob.config import Config
+from bob.console import navigation
 from bob.db.engine import open_database
 from bob.db.tables.memory import Change, Item, Link, Passage, Scope, Use, Version
 from bob.db.tables.work import Conversation, Job, Step
 from bob.db.tables.workspace import Activity, Usage
-from bob.memory import writing
+from bob.memory import files, writing
 from bob.memory.drafts import Draft
+from bob.memory.extraction import Extracted, Piece
+from bob.memory.files import Upload
+from bob.operations import forgetting, tidying
+from bob.operations.plans import Planner
 from bob.workspace import scopes
-from tests.console.client import Client, actor, link_for
+from tests.console.client import Client, actor, link_for, teach
+from tests.mcp.support import add_skill
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
+from tests.support.teammates import hire
 
 SEED = 1000
+SPAN = 2 * SEED
+"""Room for the ids of the first items and jobs, with those that `furnish` adds."""
 MOST_TIMES, MOST_MS = 3, 300
 ROUNDS = 9
 
+_SIGNING_IN = {"/", "/link/{secret}", "/sign-in", "/sign-in/slack", "/sign-in/slack/callback"}
+_FOR_ADMINS = {"/activity", "/service", "/settings", "/usage"}
+_QUERIES = {
+    "/memory/suggestions": "?q=Zan",
+    "/skills/built-in": "?name=summarise-thread",
+    "/skills/{skill_id}/file": "?path=prices.md",
+}
 _CLIENTS = "Acme Globex Initech Umbrella Hooli Vandelay Wonka Stark Wayne Tyrell".split()  # noqa: SIM905
 _THINGS = "invoice launch contract workshop budget website audit campaign renewal prototype".split()  # noqa: SIM905
 _SAYINGS = [
@@ -50,10 +67,47 @@ _SAYINGS = [
 ]
 
 
-def pages(office):
+async def furnish(office):
+    """Something for every page to show. Returns the values of the routes' parameters, as Raj may open them."""
+    services, raj = office.services, office.raj
+    note = await teach(office, raj, "The Zanzibar workshop is in May.")
+    for n in range(20):
+        skill = await add_skill(office, raj, f"send-quote-{n}", {"prices.md": b"Five euros."})
+        upload = Upload(f"terms/{n}.txt", b"Net 45.", f"file:{n}", Extracted([Piece(f"Client {n} pays net 45.")]))
+        async with services.db.write() as session:
+            file = (await files.save(session, actor(office, raj), upload, upload.draft(scopes.WORKSPACE))).item
+        teammate = await hire(office, f"Scout {n}")
+    await office.ask(raj, office.general, "when is the Zanzibar workshop?")
+    [entry, *_] = await office.rows(Change, item_id=note.id)
+    return {
+        "note_id": note.id,
+        "skill_id": skill.id,
+        "file_id": file.id,
+        "teammate_id": teammate.id,
+        "job_id": (await office.rows(Job, person_id=raj.id))[-1].id,
+        "entry_id": entry.id,
+    }
+
+
+async def every_page(office, values):
+    """For each route that a signed-in person can open: who opens it, and at which address."""
+    db, planner = office.services.db, Planner.of(await office.services.directory.viewer(office.raj.id))
+    plan_ids = {
+        "/memory/forget/{plan_id}": await forgetting.preview(db, office.services.search, planner, "Zanzibar"),
+        "/review/tidy/{plan_id}": await tidying.preview(db, planner),
+    }
+    routes = [one.path for page in navigation.pages() for one in page.router.routes if "GET" in one.methods]
+    found = {office.raj: {}, office.ana: {}}
+    for route in sorted({*routes} - _SIGNING_IN):
+        address = route.format(**values, plan_id=plan_ids.get(route)) + _QUERIES.get(route, "")
+        found[office.ana if route in _FOR_ADMINS else office.raj][re.sub(r"{\w+}", "ID", route)] = address
+    return found
+
+
+def harder_pages(office):
+    """The filters and searches that could be slow."""
     halfway = quote(f"{(clock.now() - timedelta(days=45)).isoformat()} 0")
     for_a_member = {
-        "Memory": "/memory",
         "Memory, halfway down": f"/memory?after={halfway}",
         "Memory, oldest first": "/memory?sort=oldest",
         "Memory, one channel": f"/memory?scope=channel:{office.sales.id}",
@@ -63,24 +117,13 @@ def pages(office):
         "Memory, system notes": "/memory?kind=system",
         "Memory, search": "/memory?q=when+is+the+Globex+invoice+due",
         "Memory, half a word": "/memory?q=wor",
-        "A note": "/memory/notes/1",
-        "History": "/memory/notes/1/history",
-        "Review": "/review",
-        "Learning log": "/log",
         "Learning log, filtered": "/log?outcome=conflict",
         "Learning log, search": "/log?q=Globex+invoice",
-        "A log entry": "/log/1",
-        "Jobs": "/jobs",
-        "A job": "/jobs/1",
-        "Your data": "/me",
     }
     for_an_admin = {
         "Memory, as an admin": "/memory",
-        "Activity": "/activity",
         "Activity, filtered": f"/activity?event=tool.used&person={office.mei.id}",
-        "Usage": "/usage",
         "Usage, 90 days": "/usage?days=90",
-        "Settings": "/settings",
     }
     return {office.raj: for_a_member, office.ana: for_an_admin, office.gus: {"Memory, as a guest": "/memory"}}
 
@@ -105,13 +148,13 @@ async def seed(office):
     async with office.services.db.write() as session:
         await writing.save_many(session, actor(office, office.raj), drafts)
         session.add_all(Link(from_id=n + 10, to_id=n, relation="disputes") for n in range(1, SEED, 20))
-        session.add(Conversation(id=1, channel_id=office.general.id, thread="", first_ts="", last_ts=""))
+        session.add(conversation := Conversation(channel_id=office.general.id, thread="", first_ts="", last_ts=""))
         await session.flush()
         for n in range(1, SEED + 1):
             who = {"person_id": chance.choice(people).id}
             where = {"channel_id": chance.choice(channels).id}
             stamps = dict.fromkeys(("thread", "ts", "read_from", "read_until"), f"{n}.000001")
-            session.add(Job(id=n, key=f"job {n}", conversation_id=1, state="done", **who, **where, **stamps))
+            session.add(Job(key=f"job {n}", conversation_id=conversation.id, state="done", **who, **where, **stamps))
             session.add(Activity(event="job.started", **who, **where))
             at, kind = now - timedelta(days=365 * (1 - n / SEED)), chance.choice(["job", "learning"])
             session.add(Usage(at=at, kind=kind, input_tokens=1500, output_tokens=200, **who))
@@ -143,20 +186,20 @@ async def grow(config):
         return column + " " + cast(n, String)
 
     def of_item(c, n):
-        return {"item_id": c.item_id + n % 100 * SEED}
+        return {"item_id": c.item_id + n % 100 * SPAN}
 
     async with open_database(config) as db, db.write() as session:
         await copy(
             session,
             Item,
             100,
-            lambda c, n: {"id": c.id + n * SEED, "text": numbered(c.text, n), "digest": numbered(c.digest, n)},
+            lambda c, n: {"id": c.id + n * SPAN, "text": numbered(c.text, n), "digest": numbered(c.digest, n)},
         )
         await copy(session, Passage, 100, lambda c, n: of_item(c, n) | {"text": numbered(c.text, n)})
         await copy(session, Version, 100, of_item)
-        await copy(session, Job, 100, lambda c, n: {"id": c.id + n * SEED, "key": numbered(c.key, n)})
-        await copy(session, Use, 100, lambda c, n: of_item(c, n) | {"job_id": c.job_id + n * SEED})
-        await copy(session, Step, 100, lambda c, n: {"job_id": c.job_id + n * SEED})
+        await copy(session, Job, 100, lambda c, n: {"id": c.id + n * SPAN, "key": numbered(c.key, n)})
+        await copy(session, Use, 100, lambda c, n: of_item(c, n) | {"job_id": c.job_id + n * SPAN})
+        await copy(session, Step, 100, lambda c, n: {"job_id": c.job_id + n * SPAN})
         await copy(session, Usage, 100, lambda c, n: {})
         await copy(session, Change, 1000, of_item)
         await copy(session, Activity, 1000, lambda c, n: {})
@@ -171,19 +214,23 @@ async def analyse(config):
             await (await session.connection()).exec_driver_sql("VACUUM ANALYZE")
 
 
-async def measure(office):
+async def measure(office, pages, rounds=ROUNDS):
     """The median of each page, in milliseconds."""
     medians = {}
-    for person, paths in pages(office).items():
+    for person, paths in pages.items():
         async with Client(office) as client:
             await client.enter(await link_for(office, person))
             taken = {name: [] for name in paths}
-            for _, (name, path) in product(range(1 + ROUNDS), paths.items()):
+            for _, (name, path) in product(range(1 + rounds), paths.items()):
                 started = time.perf_counter()
                 (await client.get(path)).raise_for_status()
                 taken[name].append(1000 * (time.perf_counter() - started))
         medians |= {name: statistics.median(times[1:]) for name, times in taken.items()}
     return medians
+
+
+async def measure_all(office, values):
+    return await measure(office, await every_page(office, values)) | await measure(office, harder_pages(office))
 
 
 async def main(database_url):
@@ -195,13 +242,14 @@ async def main(database_url):
             try:
                 await office.start()
                 await seed(office)
+                values = await furnish(office)
                 await analyse(office.config)
-                small = await measure(office)
+                small = await measure_all(office, values)
                 await office.stop()
                 print("Loading the large set…", file=sys.stderr)
                 await grow(office.config)
                 await office.start()
-                large = await measure(office)
+                large = await measure_all(office, values)
             finally:
                 await office.stop()
                 await office.slack.stop()

@@ -1,90 +1,175 @@
-"""Every Slack command, MCP tool and command-line verb that reads memory, with few notes and with many.
+"""Every Slack command, console page, MCP tool and command-line verb, with few notes and with many.
 
-The console's pages have a benchmark of their own.
+Each list comes from Bob's own registry, so a new entry is timed, or stops the run until it has its arguments here.
 """
 
+import json
+import shutil
 import statistics
+import sys
 import time
 from functools import partial
+from itertools import zip_longest
 
+from sqlalchemy import delete
+from typer.main import get_command
+
+from benchmarks import console
+from benchmarks.service import postgres
 from benchmarks.service.corpus import facts
 from benchmarks.service.rig import with_notes
+from bob import cli
 from bob.config import Config
+from bob.db.engine import open_database
+from bob.db.tables.work import Work
+from bob.slack.connection import line_of
+from bob.slack.interactions import NOT_YET
 from bob.slack.visit import COMMANDS
-from tests.mcp.support import agent, call
+from tests.console.client import address
+from tests.mcp.support import agent, token_for
 from tests.support import process
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
 
 SIZES = (1000, 100_000)
+ROUNDS = 5
+ENOUGH_SECONDS = 1
 NOTE, QUESTION = next(facts(1))
 CLIENT = NOTE.split()[0]
 WORDS = {"forget": CLIENT, "remember": "the lift is slow", "export": "me", "erase": "me"}
 TOOLS = {
     "search_memory": {"query": QUESTION},
     "read_item": {"item_id": 5},
-    "get_guidance": {},
-    "list_skills": {},
-    "load_skill": {"name": "summarise-thread"},
+    "load_skill": {"name": "send-quote-0"},
     "propose_note": {"text": "The stairs are quicker."},
 }
-VERBS = [
-    ["--help"],
-    ["status"],
-    ["search", QUESTION],
-    ["forget", CLIENT, "--scope", "workspace"],
-    ["export", "{folder}/export"],
-    ["sync", "{folder}/project"],
-    ["backup", "{folder}/backup.zip"],
-]
+ENDLESS = {"run", "demo"}
+# They run in the order of the registry, where `backup` comes before `restore`.
+VERBS = {
+    "search": [QUESTION],
+    "import": ["{folder}/new.jsonl"],
+    "export": ["{folder}/export"],
+    "sync": ["{folder}/project"],
+    "forget": [CLIENT, "--scope", "workspace"],
+    "backup": ["{folder}/backup.zip"],
+    "restore": ["{folder}/backup.zip"],
+    "eval": ["--local", "--limit", "5"],
+    "teammates launch": ["Scout 0"],
+    "portrait grant": ["git"],
+    "portrait revoke": ["git"],
+}
 
 
 async def measure(cache):
-    figures = {}
+    """Prints its own table, and so returns no figures."""
+    by_size = []
     for size in SIZES:
+        print(f"Timing with {size:,} notes…", file=sys.stderr)
         async with with_notes(cache, size) as folder:
-            for name, seconds in (await _at_one_size(folder)).items():
-                figures[f"{name}, {size:,} notes, ms"] = 1000 * seconds
-    return dict(sorted(figures.items()))
+            by_size.append(await _at_one_size(folder))
+    print(_table(*by_size))
+    return {}
+
+
+def _table(small, large):
+    """In two halves, side by side."""
+    cells = [f"{name} | {ms:,.0f} | {large[name]:,.0f} | {large[name] / ms:.1f}" for name, ms in small.items()]
+    head, half = f"What | {SIZES[0]:,} notes, ms | {SIZES[1]:,} notes, ms | Ratio", (len(cells) + 1) // 2
+    rows = [(head, head), ("--- | --: | --: | --:",) * 2, *zip_longest(cells[:half], cells[half:], fillvalue="| | |")]
+    return "\n".join(f"| {left} | {right} |" for left, right in rows)
 
 
 async def _at_one_size(folder):
-    seconds = {}
+    config = Config(data_dir=folder, http_port=0, database_url=None)
+    async with open_database(config) as db, db.write() as session:
+        # A cache that a Bob has run on holds work for a Slack that is gone.
+        await session.exec(delete(Work))
     async with ModelServer() as model:
-        office = Office(Config(data_dir=folder, http_port=0, database_url=None), model)
+        office = Office(config, model)
         await office.open()
-        await office.start()
-        office.slack.sockets.ack_seconds = 60
-        for text in [*(f"{name} {WORDS.get(name, '')}".strip() for name in COMMANDS), f"memory {CLIENT}"]:
-            seconds[f"/bob {text}"] = await _timed(partial(_command, office, text))
-        async with agent(office, office.ana) as client:
-            for name, arguments in TOOLS.items():
-                seconds[f"MCP {name}"] = await _timed(partial(call, client, name, **arguments))
-        (folder / "project").mkdir()
-        environment = process.environment(BOB_DATA_DIR=str(folder), BOB_DATABASE_URL="")
-        for verb in VERBS:
-            run = partial(_verb, [word.format(folder=folder) for word in verb], environment)
-            seconds[f"bob {verb[0]}"] = await _timed(run, times=1)
-        await office.stop()
-        await office.slack.stop()
-    return seconds
+        try:
+            await office.start()
+            pages = await console.every_page(office, await console.furnish(office))
+            figures = await _commands(office)
+            figures |= {f"Page `{name}`": ms for name, ms in (await console.measure(office, pages, ROUNDS)).items()}
+            return figures | await _tools(office) | await _verbs(office, folder)
+        finally:
+            await office.stop()
+            await office.slack.stop()
 
 
-async def _command(office, text):
-    await office.command(office.ana, office.general, text)
-    if office.slack.modal(office.ana):
-        await office.slack.close_modal(office.ana)
+async def _commands(office):
+    """Each until its result shows, which may be after its ack."""
+    ana, slack, acks = office.ana, office.slack, []
+    line_of(office.services.slack).on_ack.append(lambda _, seconds: acks.append(1000 * seconds))
+
+    async def run(text):
+        before = office.whisper(ana, office.general)
+
+        def is_answered():
+            latest = office.whisper(ana, office.general)
+            return slack.modal(ana) or (latest is not before and NOT_YET not in latest.visible_text)
+
+        await office.command(ana, office.general, text)
+        await slack.until(is_answered, 120)
+        if slack.modal(ana):
+            await slack.close_modal(ana)
+
+    texts = {name: f"{name} {WORDS.get(name, '')}" for name in COMMANDS} | {"memory WORDS": f"memory {CLIENT}"}
+    figures = {f"`/bob {name}`": await _timed(partial(run, texts[name])) for name in sorted(texts)}
+    return figures | {"Their slowest ack": max(acks)}
 
 
-async def _verb(words, environment):
-    if (finished := await process.bob(*words, env=environment)).code:
-        raise SystemExit(f"bob {words[0]} failed: {finished.err}")
+async def _tools(office):
+    async with agent(office, office.ana) as client:
+
+        async def run(name):
+            if (result := await client.call_tool(name, TOOLS.get(name, {}))).is_error:
+                raise SystemExit(f"The tool {name} failed: {result.content[0].text}")
+
+        return {f"MCP `{one.name}`": await _timed(partial(run, one.name)) for one in (await client.list_tools()).tools}
 
 
-async def _timed(run, times=3):
+async def _verbs(office, folder):
+    """Beside the running Bob, but for `db copy`. `import` adds 100 notes, and `restore` fills an empty folder."""
+    (folder / "new.jsonl").write_text("".join(json.dumps({"text": f"Desk {n} is free."}) + "\n" for n in range(100)))
+    (folder / "home").mkdir()
+    (folder / "home/claude").symlink_to(shutil.which("true"))
+    # These verbs act on a person's own computer, so they get an empty one.
+    remote = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "PATH"), str(folder / "home"))
+    remote |= {"BOB_URL": address(office), "BOB_TOKEN": await token_for(office, office.ana)}
+    variables = {"teammates": remote, "portrait": remote, "restore": {"BOB_DATA_DIR": str(folder / "restored")}}
+
+    async def timed(name, *more):
+        words = [*name.split(), *(word.format(folder=folder) for word in VERBS.get(name, ())), *more]
+        own = {"BOB_DATA_DIR": str(folder), "BOB_URL": ""} | variables.get(words[0], {})
+        started = time.perf_counter()
+        if (finished := await process.bob(*words, env=process.environment(office, **own))).code:
+            raise SystemExit(f"bob {name} failed: {finished.out}{finished.err}")
+        return {f"`bob {name}`": 1000 * (time.perf_counter() - started)}
+
+    figures = await timed("--help")
+    for name in _verbs_of(get_command(cli.app)):
+        if name not in {*ENDLESS, "db copy"}:
+            figures |= await timed(name)
+    await office.stop()
+    if not postgres.programs():
+        print("bob db copy is left out, as PostgreSQL's server programs are not installed.", file=sys.stderr)
+        return figures
+    async with postgres.throwaway() as server:
+        return figures | await timed("db copy", server.url)
+
+
+def _verbs_of(group):
+    for name, command in group.commands.items():
+        yield from (f"{name} {verb}" for verb in _verbs_of(command)) if hasattr(command, "commands") else [name]
+
+
+async def _timed(run):
+    """The median, in milliseconds. What is slow runs once."""
     seconds = []
-    for _ in range(times):
+    while len(seconds) < ROUNDS and sum(seconds) < ENOUGH_SECONDS:
         started = time.perf_counter()
         await run()
         seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds)
+    return 1000 * statistics.median(seconds)
