@@ -14,12 +14,13 @@ from bob.workspace.audience import Actor
 SUGGESTIONS = [
     "As Ana in #general, teach him: `@Bob remember that the offsite is in Lisbon on 12 May`",
     "Switch to Raj, and ask: `@Bob where is the offsite?`",
-    "As Ana in her DM with Bob: `remember that I am interviewing at Fernway`. Then ask about it as Raj.",
+    "Tell him a secret in Ana's DM, and see that Raj can't get at it: `remember that I am interviewing at Fernway`",
     "See, edit and delete his notes: `/bob memory`",
     "In #acme-project, where a guest reads along, ask as Raj: `@Bob what are our payment terms?`",
-    "Tell him something in passing, such as `@Bob Mei owns the brand guidelines`, then move the clock on 3 minutes.",
+    "Say something in passing, then move the clock on 3 minutes: `@Bob Mei owns the brand guidelines`",
+    "As Raj, disagree with a note of Ana's: `@Bob remember that our payment terms are net 30`",
     "Meet Penny, who keeps the books and has notes of her own: `@Bob ask Penny what is our day rate?`",
-    "As Ana, turn on offers of help in `/bob settings`. Move the clock on to a weekday morning, and open her DM.",
+    "As Ana, turn on offers of help, move the clock on to her next working day, and open her DM: `/bob settings`",
     "Open the website where the memory is browsed and audited: `/bob console`",
 ]
 
@@ -39,9 +40,10 @@ _CHANNELS = [
 _CHATTER = [
     ("general", "Mei", "Morning! The new studio plants have arrived 🌿"),
     ("general", "Raj", "Lovely. Bob joined us today, by the way. Mention him or send him a DM."),
-    ("general", "Ana", "Does anyone know when the design reviews are?"),
     ("acme-project", "Gus", "First illustrations are in the shared folder, feedback welcome."),
     ("leadership", "Ana", "Let's go over the hiring plan on Thursday."),
+    # Not in #general, where whatever a visitor says next would count as its answer.
+    ("leadership", "Ana", "Does anyone know when the design reviews are?"),
     ("partner-globex", "Eve", "Hi from Globex! Looking forward to the workshop."),
 ]
 # Who said it, where, whom it is for, and how many days ago.

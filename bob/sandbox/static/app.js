@@ -21,7 +21,7 @@ function draw() {
   const here = channel();
   document.title = `${here?.title ?? "Sandbox"} · ${me().name}`;
   byId("thread").hidden = !place.thread;
-  byId("tips").hidden = Boolean(place.thread) || !state.suggestions.length;
+  byId("tips").hidden = !state.suggestions.length;
   byId("home").hidden = !place.home;
   byId("messages").hidden = byId("compose").hidden = place.home;
   drawSidebar(byId("sidebar"));
