@@ -1,48 +1,34 @@
-"""Talks to an OpenAI-compatible server through pydantic-ai. Slow to import, so only `ChatModel.start` does."""
+"""Talks to an OpenAI-compatible server. Its client is slow to import, so only `ChatModel.start` imports this."""
 
 import json
 import logging
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 import openai
 from pydantic import BaseModel
-from pydantic_ai import messages
-from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.exceptions import (
-    ModelContextWindowExceededError,
-    ModelEmptyResponseError,
-    ModelHTTPError,
-    ModelRequestRejectedError,
-)
-from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
-from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
-from pydantic_ai.models.wrapper import WrapperModel
-from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.providers.openai import OpenAIProvider
-from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
 
 from bob.config import Config
 from bob.errors import ModelUnavailable
-from bob.llm.failures import explain, is_failure, retrying
+from bob.llm.apis import Answer, Api, ChatCompletions, Json, Responses
+from bob.llm.failures import FAILURES, Declined, Unreadable, explain, is_refusal, is_too_long, retried
 from bob.llm.results import Completion, Tokens
 from bob.llm.thinking import ThinkingFilter, without_thinking
-from bob.llm.turns import Call, Dialogue, OnText, ToolSpec, Turn
+from bob.llm.turns import Dialogue, OnText, ToolSpec, Turn
 
 log = logging.getLogger(__name__)
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _CONNECT_SECONDS = 5
-# Stops a small model that repeats itself, and leaves a reasoning model room to think.
-_MOST_JSON_TOKENS = 6000
-_REFUSED = (400, 422, 501)
 _TOOLLESS_SECONDS = 600
+_WITH_THE_KEY: openai.RequestOptions = {"security": {"bearer_auth": True}}
+_Events = openai.AsyncStream[object]
 
 
 def is_openai(config: Config) -> bool:
@@ -68,25 +54,6 @@ def _url(config: Config) -> httpx2.URL:
         raise ModelUnavailable("OPENAI_BASE_URL is not an address. Write it like http://localhost:11434/v1.") from None
 
 
-class _Retried(WrapperModel):
-    """Retries each request and never a whole run, so no tool runs twice and no streamed text is repeated."""
-
-    def __init__(self, wrapped: Model, timeout_seconds: float) -> None:
-        super().__init__(wrapped)
-        self._timeout_seconds = timeout_seconds
-
-    async def request(self, *args: Any, **kwargs: Any) -> messages.ModelResponse:
-        return await retrying(self._timeout_seconds)(self.wrapped.request, *args, **kwargs)
-
-    @asynccontextmanager
-    async def request_stream(self, *args: Any, **kwargs: Any) -> AsyncGenerator[StreamedResponse]:
-        async with AsyncExitStack() as stack:
-            async for attempt in retrying(self._timeout_seconds):
-                with attempt:
-                    stream = await stack.enter_async_context(self.wrapped.request_stream(*args, **kwargs))
-            yield stream
-
-
 class Connection:
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -97,11 +64,7 @@ class Connection:
             timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
         )
-        self._provider = OpenAIProvider(openai_client=self._client)
-        # The client imports each API on first use, which would otherwise happen on the event loop.
-        _ = self._client.responses if uses_responses(config) else self._client.chat.completions
-        self._models: dict[str, Model] = {}
-        self._model = self._named(config.model)
+        self._api: Api = Responses() if uses_responses(config) else ChatCompletions(is_openai=is_openai(config))
         self._tools_or_reasoning: set[str] = set()
         self._toolless_until: dict[str, float] = {}
         self._takes_schemas = True
@@ -113,37 +76,22 @@ class Connection:
     def explaining_failures(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
-            if not is_failure(error):
-                raise
+        except FAILURES as error:
             raise ModelUnavailable(explain(error, self._config)) from None
 
-    async def complete(
-        self,
-        instructions: str,
-        prompt: str,
-        settings: ModelSettings | None = None,
-        parameters: ModelRequestParameters | None = None,
-    ) -> Completion:
-        request = messages.ModelRequest.user_text_prompt(prompt, instructions=instructions)
-        try:
-            response = await model_request(
-                self._model, [request], model_settings=settings, model_request_parameters=parameters
-            )
-        except ModelEmptyResponseError:
-            return Completion("", Tokens())
-        tokens = Tokens(response.usage.input_tokens, response.usage.output_tokens)
-        return Completion(without_thinking(response.text or ""), tokens)
+    async def complete(self, instructions: str, prompt: str, schema: Json | None = None) -> Completion:
+        answer = Answer()
+        text = self._take(await self._post(Dialogue(instructions, prompt), (), schema, stream=False), answer)
+        _check(answer)
+        return Completion(without_thinking(text), answer.tokens)
 
     async def complete_json(self, instructions: str, prompt: str, shape: type[BaseModel]) -> Completion:
         """Asks the server to enforce the schema. One that refuses to is asked plainly from then on."""
         if self._takes_schemas:
-            schema = OutputObjectDefinition(shape.model_json_schema(mode="serialization"), name="answer", strict=True)
-            parameters = ModelRequestParameters(output_mode="native", output_object=schema)
             try:
-                return await self.complete(instructions, prompt, {"max_tokens": _MOST_JSON_TOKENS}, parameters)
-            except ModelHTTPError as error:
-                if error.status_code not in _REFUSED:
+                return await self.complete(instructions, prompt, _strict_schema(shape))
+            except openai.APIStatusError as error:
+                if not is_refusal(error):
                     raise
         completion = await self.complete(instructions, prompt)
         self._takes_schemas = False
@@ -158,15 +106,12 @@ class Connection:
             return await self._turn(_in_words(dialogue) if tools else dialogue, (), on_text, on_tokens)
         try:
             return await self._turn_with_tools(dialogue, tools, on_text, on_tokens)
-        except ModelHTTPError as error:
-            if error.status_code not in _REFUSED and "tool" not in str(error.body).lower():
+        except openai.APIStatusError as error:
+            if not is_refusal(error) and "tool" not in str(error.body).lower():
                 raise
-            is_too_long = isinstance(error, ModelContextWindowExceededError)
-        except ModelRequestRejectedError:
-            # The library knew without asking, so there is no request to be spared next time.
-            return await self._turn(_in_words(dialogue), (), on_text, on_tokens)
+            is_for_once = is_too_long(error) or bool(dialogue.effort)
         turn = await self._turn(_in_words(dialogue), (), on_text, on_tokens)
-        if not is_too_long:
+        if not is_for_once:
             log.warning("%s refused Bob's tools, so he answers without them.", name)
             self._toolless_until[name] = time.monotonic() + _TOOLLESS_SECONDS
         return turn
@@ -179,11 +124,12 @@ class Connection:
         if dialogue.effort or name not in self._tools_or_reasoning:
             try:
                 return await self._turn(dialogue, tools, on_text, on_tokens)
-            except ModelRequestRejectedError as error:
-                if dialogue.effort or isinstance(error, ModelHTTPError):
+            except openai.BadRequestError as error:
+                if dialogue.effort or "reasoning" not in str(error.body).lower():
                     raise
-                self._tools_or_reasoning.add(name)
-        return await self._turn(replace(dialogue, effort="none"), tools, on_text, on_tokens)
+        turn = await self._turn(replace(dialogue, effort="none"), tools, on_text, on_tokens)
+        self._tools_or_reasoning.add(name)
+        return turn
 
     async def _turn(
         self, dialogue: Dialogue, tools: Sequence[ToolSpec], on_text: OnText, on_tokens: Callable[[Tokens], None]
@@ -197,58 +143,49 @@ class Connection:
                 await on_text(piece if pieces else gap + piece)
                 pieces.append(piece)
 
-        definitions = [
-            ToolDefinition(
-                name=tool.name, description=tool.description, parameters_json_schema=tool.schema, strict=False
-            )
-            for tool in tools
-        ]
-        settings = OpenAIResponsesModelSettings(openai_reasoning_effort=dialogue.effort) if dialogue.effort else None
-        async with model_request_stream(
-            self._named(dialogue.model or self._config.model),
-            _history(dialogue),
-            model_settings=settings,
-            model_request_parameters=ModelRequestParameters(function_tools=definitions),
-        ) as stream:
+        answer = Answer()
+        async with await self._post(dialogue, tools, None, stream=True) as events:
             try:
-                async for event in stream:
-                    match event:
-                        case messages.PartStartEvent(part=messages.TextPart(content=text)):
-                            await show(thinking.feed(f"\n\n{text}" if pieces else text))
-                        case messages.PartDeltaEvent(delta=messages.TextPartDelta(content_delta=text)):
-                            await show(thinking.feed(text))
+                async for event in events:
+                    await show(thinking.feed(self._take(event, answer)))
             finally:
-                response = stream.get()
-                on_tokens(Tokens(response.usage.input_tokens, response.usage.output_tokens))
+                on_tokens(answer.tokens)
+        _check(answer)
         await show(thinking.finish())
-        calls = [Call(call.tool_call_id, call.tool_name, call.args_as_json_str()) for call in response.tool_calls]
-        return Turn("".join(pieces), calls)
+        return Turn(
+            "".join(pieces), [replace(call, arguments=call.arguments or "{}") for call in answer.calls.values()]
+        )
 
-    def _named(self, name: str) -> Model:
-        if name not in self._models:
-            not_stored = OpenAIResponsesModelSettings(openai_store=False)
-            model: Model
-            if uses_responses(self._config):
-                model = OpenAIResponsesModel(name, provider=self._provider, settings=not_stored)
-            else:
-                # Chat Completions stores nothing unless asked to, and some other servers refuse the field.
-                settings = not_stored if is_openai(self._config) else None
-                model = OpenAIChatModel(name, provider=self._provider, settings=settings)
-            self._models[name] = _Retried(model, self._config.model_timeout_seconds)
-        return self._models[name]
+    async def _post(self, dialogue: Dialogue, tools: Sequence[ToolSpec], schema: Json | None, *, stream: bool) -> Any:
+        """Only this is retried, so no streamed text is repeated. The client's typed methods take half as long again."""
+        body = self._api.request(dialogue, [*tools], schema, stream=stream)
+        body |= {"model": dialogue.model or self._config.model, "stream": stream}
+        post = partial(self._client.post, self._api.path, body=body, cast_to=object, options=_WITH_THE_KEY)
+        return await retried(lambda: post(stream=stream, stream_cls=_Events), self._config.model_timeout_seconds)
+
+    def _take(self, event: Any, answer: Answer) -> str:
+        try:
+            return self._api.take(event, answer)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise Unreadable from None
 
 
-def _history(dialogue: Dialogue) -> list[messages.ModelMessage]:
-    instructions = dialogue.instructions
-    history: list[messages.ModelMessage] = [
-        messages.ModelRequest.user_text_prompt(dialogue.prompt, instructions=instructions)
-    ]
-    for turn in dialogue.turns:
-        words = [messages.TextPart(turn.text)] if turn.text else []
-        calls = [messages.ToolCallPart(call.name, call.arguments, call.id) for call in turn.calls]
-        results = [messages.ToolReturnPart(call.name, call.result, call.id) for call in turn.calls]
-        history += [messages.ModelResponse([*words, *calls]), messages.ModelRequest(results, instructions=instructions)]
-    return history
+def _check(answer: Answer) -> None:
+    if answer.is_declined:
+        raise Declined
+    if answer.has_failed:
+        raise Unreadable
+
+
+@cache
+def _strict_schema(shape: type[BaseModel]) -> Json:
+    """OpenAI's strict mode takes no defaults, and titles only cost tokens."""
+    schema: Any = openai.pydantic_function_tool(shape)["function"]["parameters"]
+    for part in (schema, *schema.get("$defs", {}).values()):
+        for described in (part, *part.get("properties", {}).values()):
+            described.pop("default", None)
+            described.pop("title", None)
+    return dict(schema)
 
 
 def _in_words(dialogue: Dialogue) -> Dialogue:

@@ -1,55 +1,81 @@
 """Which failures of a model call are worth another try, and what to tell people about the rest."""
 
-import traceback
+import json
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
 import openai
-from pydantic_ai import exceptions as errors
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, stop_after_delay
 from tenacity.wait import wait_exponential_jitter
 
 from bob.config import Config
 
-FAILURES = (errors.AgentRunError, openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL)
+T = TypeVar("T")
+
+
+class Unreadable(Exception):
+    """The server's answer is not what the API promises."""
+
+
+class Declined(Exception):
+    pass
+
+
+FAILURES = (Unreadable, Declined, openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL, json.JSONDecodeError)
 
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 20
+_TOO_LONG = re.compile(r"context[ _](?:length|size|window)|prompt is too long|reduce the length", re.IGNORECASE)
+_OUT_OF_CREDIT = re.compile("insufficient_quota|billing|credit|(?:spend|usage)_limit")
 _backoff = wait_exponential_jitter(multiplier=0.2, jitter=0.1)
 
 
-def retrying(timeout_seconds: float) -> AsyncRetrying:
+async def retried(request: Callable[[], Awaitable[T]], timeout_seconds: float) -> T:
     """A person is waiting, so a request that ran into its timeout gets only one more try."""
-    return AsyncRetrying(
-        retry=retry_if_exception(_may_pass),
-        stop=stop_after_attempt(_ATTEMPTS) | stop_after_delay(1.5 * timeout_seconds),
-        wait=_wait,
-        reraise=True,
-    )
+    stop = stop_after_attempt(_ATTEMPTS) | stop_after_delay(1.5 * timeout_seconds)
+    async for attempt in AsyncRetrying(retry=retry_if_exception(_may_pass), stop=stop, wait=_wait, reraise=True):
+        with attempt:
+            result = await request()
+    return result
 
 
-def is_failure(error: Exception) -> bool:
-    """The libraries trip over some malformed answers with a plain TypeError. One in Bob's own code stays a bug."""
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    in_library = frame.f_globals.get("__name__", "").startswith(("openai.", "pydantic_ai.models."))
-    return isinstance(error, FAILURES) or (in_library and isinstance(error, TypeError | AttributeError))
+def is_refusal(error: BaseException) -> bool:
+    """The server will not take a request of this form."""
+    return _status_of(error) in (400, 422, 501)
+
+
+def is_too_long(error: BaseException) -> bool:
+    return isinstance(error, openai.APIError) and bool(_TOO_LONG.search(str(error.body)))
+
+
+def _is_out_of_credit(error: BaseException) -> bool:
+    code = error.code if isinstance(error, openai.APIError) else None
+    return _status_of(error) == 402 or bool(_OUT_OF_CREDIT.search(code or ""))
 
 
 def _status_of(error: BaseException) -> int:
-    return error.status_code if isinstance(error, errors.ModelHTTPError) else 0
+    return error.status_code if isinstance(error, openai.APIStatusError) else 0
+
+
+def _retry_after(error: BaseException | None) -> float | None:
+    if isinstance(error, openai.APIStatusError):
+        with suppress(KeyError, ValueError):
+            return max(float(error.response.headers["retry-after"]), 0)
+    return None
 
 
 def _may_pass(error: BaseException) -> bool:
-    if not isinstance(error, errors.ModelAPIError) or isinstance(error, errors.ModelQuotaExceededError):
-        return False
     status = _status_of(error)
-    is_passing = isinstance(error, errors.ModelConnectionError) or status in (408, 409, 429) or status >= 500
-    return is_passing and (error.retry_after or 0) <= _LONGEST_WAIT_SECONDS
+    is_passing = isinstance(error, openai.APIConnectionError) or status in (408, 409, 429) or status >= 500
+    return is_passing and not _is_out_of_credit(error) and (_retry_after(error) or 0) <= _LONGEST_WAIT_SECONDS
 
 
 def _wait(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    asked = error.retry_after if isinstance(error, errors.ModelAPIError) else None
+    asked = _retry_after(state.outcome.exception() if state.outcome else None)
     return _backoff(state) if asked is None else asked
 
 
@@ -58,15 +84,15 @@ def explain(error: BaseException, config: Config) -> str:
     host = urlsplit(config.openai_base_url or "").netloc.rpartition("@")[2]
     model = f"The chat model at {host}" if host else "OpenAI"
     status = _status_of(error)
-    if isinstance(error, errors.ModelTimeoutError | errors.ModelRequestTimeout | httpx2.TimeoutException):
+    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
         return f"{model} took too long to answer. Try again, or raise BOB_MODEL_TIMEOUT_SECONDS."
-    if isinstance(error, errors.ModelConnectionError | httpx2.TransportError | httpx2.InvalidURL):
+    if isinstance(error, openai.APIConnectionError | httpx2.TransportError | httpx2.InvalidURL):
         return f"{model} could not be reached, or broke off. Check the network and OPENAI_BASE_URL."
-    if isinstance(error, errors.ModelQuotaExceededError):
+    if _is_out_of_credit(error):
         return f"{model} says that the account is out of credit. Check its billing."
-    if isinstance(error, errors.ModelContextWindowExceededError):
+    if is_too_long(error):
         return f"This is too long for {config.model}. Start a new thread, or use a model with a larger context."
-    if isinstance(error, errors.ContentFilterError):
+    if isinstance(error, Declined):
         return f"{model} declined to answer this. Try other words."
     if status >= 500:
         return f"{model} is having trouble (HTTP {status}). Try again in a minute."

@@ -7,13 +7,12 @@ import pytest
 from aiohttp import web
 from pydantic import BaseModel
 
-from bob.config import Config
 from bob.errors import LeaseLost, ModelOutputInvalid, ModelUnavailable
 from bob.llm import ChatModel, Completion, Tokens
 from bob.llm.connection import uses_responses
-from tests.support.model_server import Disconnect, HttpError, ModelServer, ToolCall, in_turn
+from tests.llm.conftest import KEY, config
+from tests.support.model_server import Disconnect, HttpError, ToolCall, in_turn
 
-KEY = "key-of-the-test"
 AT_ONCE = {"retry-after-ms": "1"}
 
 
@@ -26,23 +25,6 @@ class Colours(BaseModel):
 
 
 RED = '{"colours": [{"name": "red"}]}'
-
-
-def config(**values):
-    return Config(_env_file=None, **{"openai_api_key": None, "openai_base_url": None, "model_api": None} | values)
-
-
-@pytest.fixture
-async def server():
-    async with ModelServer() as server:
-        yield server
-
-
-@pytest.fixture(params=["chat", "responses"])
-async def model(request, server):
-    model = ChatModel(config(openai_base_url=server.url, openai_api_key=KEY, model_api=request.param))
-    yield model
-    await model.close()
 
 
 async def reply(model, pieces=None):
@@ -252,7 +234,7 @@ model = ChatModel(Config(_env_file=None, openai_api_key=None, openai_base_url=No
 try:
     asyncio.run(model.complete("a", "b"))
 except ModelUnavailable as error:
-    print(model.configured, {"openai", "pydantic_ai"} & set(sys.modules), error)
+    print(model.configured, {"openai"} & set(sys.modules), error)
 """
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert output.startswith("False set() No chat model is set up. Set OPENAI_API_KEY")

@@ -1,0 +1,24 @@
+import pytest
+
+from bob.config import Config
+from bob.llm import ChatModel
+from tests.support.model_server import ModelServer
+
+KEY = "key-of-the-test"
+
+
+def config(**values):
+    return Config(_env_file=None, **{"openai_api_key": None, "openai_base_url": None, "model_api": None} | values)
+
+
+@pytest.fixture
+async def server():
+    async with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["chat", "responses"])
+async def model(request, server):
+    model = ChatModel(config(openai_base_url=server.url, openai_api_key=KEY, model_api=request.param))
+    yield model
+    await model.close()

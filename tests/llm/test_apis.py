@@ -1,0 +1,99 @@
+import json
+from dataclasses import astuple
+
+import pytest
+from aiohttp import web
+from openai.types.chat import completion_create_params
+from openai.types.responses import response_create_params
+from pydantic import BaseModel, TypeAdapter
+
+from bob.errors import ModelUnavailable
+from bob.llm import Call, ChatModel, Dialogue, ToolSpec, Turn
+from tests.llm.conftest import KEY, config
+from tests.support.model_server import HttpError, tools_of
+
+SEARCH = ToolSpec("search", "Finds notes.", {"type": "object", "properties": {"query": {"type": "string"}}})
+DECLARED = {
+    "chat": TypeAdapter(completion_create_params.CompletionCreateParams),
+    "responses": TypeAdapter(response_create_params.ResponseCreateParams),
+}
+
+
+class Colour(BaseModel):
+    name: str = "red"
+
+
+async def ignore(_):
+    pass
+
+
+async def turn(model, dialogue=None):
+    return await model.turn(dialogue or Dialogue("Be brief.", "Who?"), [SEARCH], ignore, lambda _: None)
+
+
+def streamed(*deltas):
+    events = "".join(f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n" for delta in deltas)
+    return lambda _: web.Response(text=events, content_type="text/event-stream")
+
+
+def piece(arguments, name=None, **fields):
+    return {"tool_calls": [{"function": {"name": name, "arguments": arguments}, **fields}]}
+
+
+async def test_requests_have_the_form_that_the_openai_library_declares(model, server):
+    server.answer = '{"name": "blue"}'
+    earlier = Turn("Let me look.", [Call("call_1", "search", '{"query": "Acme"}', "Net 45.")])
+
+    await turn(model, Dialogue("Be brief.", "Who?", [earlier], effort="low"))
+    await model.structured("Be brief.", "Which colour?", Colour)
+
+    for request in server.requests:
+        adapter = DECLARED[request.api]
+        # Its lists are checked only as they are read, and a field that it does not know would be left out.
+        read_back = json.dumps(adapter.validate_python(request.body), default=list)
+        assert json.loads(read_back) == request.body
+        assert request.headers["Authorization"] == f"Bearer {KEY}"
+    assert '"default"' not in json.dumps(server.requests[1].body)
+
+
+@pytest.mark.parametrize(
+    "deltas",
+    [
+        [
+            piece("", "a", index=0, id="1"),
+            piece("{", "b", index=1, id="2"),
+            piece('{"q":1}', index=0),
+            piece("}", index=1),
+        ],
+        [piece('{"q":1}', "a", index=0, id="1"), piece("", "b", index=0, id="2")],
+        [piece('{"q"', "a", id="1"), piece(":1}"), piece("{}", "b", id="2")],
+    ],
+)
+async def test_calls_are_put_together_however_a_server_numbers_their_pieces(server, deltas):
+    server.answer = streamed(*deltas)
+    model = ChatModel(config(openai_base_url=server.url))
+
+    calls = (await turn(model)).calls
+
+    await model.close()
+    assert [*map(astuple, calls)] == [("1", "a", '{"q":1}', None), ("2", "b", "{}", None)]
+
+
+async def test_a_refusal_is_not_taken_for_an_empty_answer(server):
+    server.answer = streamed({"refusal": "No."})
+    model = ChatModel(config(openai_base_url=server.url))
+    with pytest.raises(ModelUnavailable, match="declined"):
+        await turn(model)
+    await model.close()
+
+
+async def test_a_model_that_takes_tools_only_without_reasoning_keeps_its_tools(server):
+    refusal = HttpError(400, "Function tools with reasoning_effort are not supported.")
+    server.answer = lambda request: "Ana." if request.body.get("reasoning_effort") == "none" else refusal
+    model = ChatModel(config(openai_base_url=server.url))
+
+    answers = [(await turn(model)).text for _ in range(2)]
+
+    await model.close()
+    assert answers == ["Ana.", "Ana."]
+    assert [tools_of(request) for request in server.requests] == [{"search"}] * 3
