@@ -50,6 +50,7 @@ async def running(config: Config) -> AsyncIterator[Bob]:
 
         search, model = Search(db, config), ChatModel(config)
         db.listen("memory", search.wake)
+        db.listen("chats", search.wake_for_chats)
         await search.start()
         stack.push_async_callback(search.stop)
         stack.push_async_callback(model.close)

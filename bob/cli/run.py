@@ -12,6 +12,7 @@ def run() -> None:
 
     async def serve() -> None:
         import asyncio
+        import gc
 
         from bob import web
         from bob.app import running
@@ -19,6 +20,10 @@ def run() -> None:
         async with running(config) as bob:
             typer.echo(f"Bob is running. {bob.services.model.health} Stop him with Ctrl-C.")
             typer.echo(f"His console is at {web.server_of(bob.services).url}. For a sign-in link, say /bob console.")
+            await bob.services.model.start()
+            # What is loaded by now stays, and looking through it for garbage would stall a reply for 0.1 s.
+            gc.freeze()
+            gc.set_threshold(10_000)
             await asyncio.Future()
 
     until_stopped(serve())
@@ -26,9 +31,14 @@ def run() -> None:
 
 def until_stopped(serving: Coroutine[Any, Any, None]) -> None:
     """Ctrl-C and SIGTERM both cancel it, which shuts it down in order."""
-    import asyncio
     import signal
+    import sys
     from contextlib import suppress
+
+    if sys.platform == "win32":
+        from asyncio import run as run_loop
+    else:
+        from uvloop import run as run_loop
 
     from bob import logs
 
@@ -37,4 +47,4 @@ def until_stopped(serving: Coroutine[Any, Any, None]) -> None:
     # A shell starts a background job with Ctrl-C ignored, and asyncio takes over only the default handler.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        asyncio.run(serving)
+        run_loop(serving)

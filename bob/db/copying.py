@@ -27,7 +27,8 @@ from sqlalchemy.types import NullType
 from sqlmodel import SQLModel
 
 import bob.db.tables  # noqa: F401
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 
 Row = Sequence[Any]
 """In the order of the table's columns, and as the driver gives them: converting them would double a backup's time."""

@@ -4,29 +4,22 @@ import asyncio
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
-from functools import cache
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import URL, make_url
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
-from sqlmodel import SQLModel
-from sqlmodel.ext.asyncio.session import AsyncSession
 
 from bob.config import Config
-from bob.db import sqlite_file
+from bob.db import compiling, sqlite_file
 from bob.db.schema import migrate
+from bob.db.session import Session
 from bob.errors import ConfigError, StorageError
 
-Session = AsyncSession
-T = TypeVar("T")
-
-_DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
+_DRIVERS = compiling.DRIVERS | {"postgres": compiling.DRIVERS["postgresql"]}
 # Without `hide_parameters`, an error would log the text of a note.
 _ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "pool_use_lifo": True}
 _WRITER_LOCK = 0xB0B
@@ -38,10 +31,10 @@ class Database:
     def __init__(self, config: Config) -> None:
         self.url = _url(config)
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
-        self._engine = _sqlite_engine(self.url, self.file) if self.file else _postgres_engine(self.url)
-        self._reader = self._engine if self.file else self._engine.execution_options(isolation_level="AUTOCOMMIT")
-        self._begin = "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
+        self._driver = _Sqlite(self.url, self.file) if self.file else _Postgres(self.url)
         self._turn = asyncio.Lock()
+        self.take_work: Callable[[Session], Awaitable[None]] | None = None
+        """Called last in a transaction that added work, which saves the worker one of his own."""
         self._rebuild_after = 0.0
         self._listeners: defaultdict[str, list[Callable[[], None]]] = defaultdict(list)
 
@@ -54,23 +47,31 @@ class Database:
             await (await session.connection()).run_sync(migrate)
 
     async def close(self) -> None:
-        await self._engine.dispose()
+        await self._driver.close()
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Session]:
         """Each statement sees what is committed when it runs."""
         with self._explained():
-            async with Session(self._reader, expire_on_commit=False) as session:
+            session = await self._driver.reading()
+            try:
                 yield session
+            finally:
+                await session.release()
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Session]:
-        """One transaction. Never call Slack or a model, or open another, inside it."""
+    async def write(self, *, is_durable: bool = True) -> AsyncIterator[Session]:
+        """One transaction. Never call Slack or a model, or open another, inside it.
+
+        One that is not durable does not wait for the disk. A power cut may undo it, if nothing durable came after.
+        """
         with self._explained():
-            async with self._turn, Session(self._engine, expire_on_commit=False) as session:
-                await (await session.connection()).exec_driver_sql(self._begin)
+            async with self._turn, self._driver.writing(is_durable) as session:
                 yield session
-                await session.commit()
+                if self.take_work and session.info.get("has_new_work"):
+                    await self.take_work(session)
+        for call in session.info.get("calls", ()):
+            call()
         for topic in session.info.get("topics", ()):
             for listener in self._listeners[topic]:
                 listener()
@@ -112,7 +113,7 @@ class Database:
                 where, fix = Path(self.url.database or ""), "Check that PostgreSQL is up, and BOB_DATABASE_URL."
             reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
             # The driver's own error is left out: on PostgreSQL its detail quotes the row.
-            if isinstance(error, IntegrityError):
+            if isinstance(error, IntegrityError | sqlite3.IntegrityError):
                 raise AssertionError(f"A write broke a rule of the database: {reason}") from None
             raise StorageError(f"Cannot use the database {where} ({reason}). {fix}") from None
 
@@ -127,45 +128,6 @@ async def open_database(config: Config) -> AsyncIterator[Database]:
         await db.close()
 
 
-def announce(session: Session, topic: str) -> None:
-    """Call this topic's listeners once the transaction has committed."""
-    session.info.setdefault("topics", set()).add(topic)
-
-
-def upsert(session: Session, table: type[SQLModel]) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT that takes `on_conflict_…`, which both databases spell alike."""
-    return insert_for(session.get_bind().dialect.name, table)
-
-
-def insert_for(dialect: str, table: Any) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
-
-
-async def add_rows(
-    session: Session, table: type[SQLModel], rows: Sequence[dict[str, Any]], *, unless_there: bool = False
-) -> int:
-    """Insert without making objects. For a single row, returns whether it was added."""
-    if not rows:
-        return 0
-    await session.flush()
-    connection = await session.connection()
-    return (await connection.execute(_insert(connection.dialect.name, table, unless_there), rows)).rowcount
-
-
-@cache
-def _insert(dialect: str, table: Any, unless_there: bool) -> sqlite.Insert | postgresql.Insert:
-    # Inline, as nobody asks for the new id, and built once, as building takes longer than running.
-    statement = insert_for(dialect, table.__table__).inline()
-    return statement.on_conflict_do_nothing() if unless_there else statement
-
-
-def in_batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Both databases limit how many values one statement can hold."""
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
 def _url(config: Config) -> URL:
     if not config.database_url:
         return URL.create(_DRIVERS["sqlite"], database=str(config.data_dir / "bob.db"))
@@ -178,8 +140,61 @@ def _url(config: Config) -> URL:
         ) from None
 
 
-def _sqlite_engine(url: URL, file: Path) -> AsyncEngine:
-    return create_async_engine(url, async_creator=lambda: sqlite_file.Connection(file), **_ENGINE_OPTIONS)
+class _Sqlite:
+    """One connection writes, one runs the small reads, and a pool runs the rest."""
+
+    def __init__(self, url: URL, file: Path) -> None:
+        self._file = file
+        self._reader, self._writer = sqlite_file.Shared(file), sqlite_file.Shared(file)
+        self._pool = create_async_engine(url, async_creator=lambda: sqlite_file.Connection(file), **_ENGINE_OPTIONS)
+        self._lender = create_async_engine(url, async_creator=lambda: self._writer, **_ENGINE_OPTIONS)
+
+    async def reading(self) -> Session:
+        return Session(self._pool, await self._reader, is_writing=False)
+
+    @asynccontextmanager
+    async def writing(self, is_durable: bool) -> AsyncIterator[Session]:
+        writer = await self._writer
+        session = Session(self._lender, writer, is_writing=True)
+        writer.put_off(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+        writer.put_off("BEGIN IMMEDIATE")
+        try:
+            yield session
+            await session.flush_changes()
+            await writer.run("COMMIT")
+        except BaseException:
+            writer.abandon()
+            raise
+        finally:
+            await session.release()
+
+    async def close(self) -> None:
+        shared = self._reader, self._writer
+        self._reader, self._writer = sqlite_file.Shared(self._file), sqlite_file.Shared(self._file)
+        await self._pool.dispose()
+        await self._lender.dispose()
+        for connection in shared:
+            await connection.shut()
+
+
+class _Postgres:
+    def __init__(self, url: URL) -> None:
+        self._engine = _postgres_engine(url)
+        self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    async def reading(self) -> Session:
+        return Session(self._reader, None, is_writing=False)
+
+    @asynccontextmanager
+    async def writing(self, is_durable: bool) -> AsyncIterator[Session]:
+        hurried = "" if is_durable else ", set_config('synchronous_commit', 'off', true)"
+        async with Session(self._engine, None, is_writing=True) as session:
+            await (await session.connection()).exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK}){hurried}")
+            yield session
+            await session.commit()
+
+    async def close(self) -> None:
+        await self._engine.dispose()
 
 
 def _postgres_engine(url: URL) -> AsyncEngine:

@@ -8,7 +8,8 @@ from filelock import FileLock, Timeout
 from sqlalchemy import delete
 from sqlmodel import col, select
 
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.service import Process
 from bob.errors import ConfigError
 

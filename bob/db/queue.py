@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, or_, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, null, or_, update
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Database, Session, add_rows, announce
+from bob.db.engine import Database
+from bob.db.session import Session, add_rows, announce
 from bob.db.tables.work import Work
 from bob.errors import LeaseLost
 
@@ -42,6 +43,11 @@ _CLAIMABLE = (
     .order_by(col(Work.due_at), col(Work.id))
     .limit(bindparam("room"))
 )
+_IS_MINE = and_(col(Work.id) == bindparam("work"), col(Work.attempts) == bindparam("attempt"))
+_START = update(Work).where(_IS_MINE).values(state="running", attempts=Work.attempts + 1, leased_until=bindparam("end"))
+_DONE = update(Work).where(_IS_MINE).values(state="done", due_at=bindparam("now"), leased_until=null())
+_DELETE = delete(Work).where(_IS_MINE)
+_BY_KEY = select(Work.id).where(col(Work.key) == bindparam("key"))
 _ATTEMPTS = select(Work.attempts).where(col(Work.id) == bindparam("id"))
 _ASKED_SINCE = select(func.count()).where(col(Work.asker) == bindparam("asker"), col(Work.due_at) > bindparam("since"))
 
@@ -56,18 +62,26 @@ async def enqueue(
     asker: str = "",
     due_at: datetime | None = None,
     once: bool = False,
-) -> bool:
+) -> None:
     """Add work, unless some with this kind and key is there already."""
     key = f"{kind}:{key}"
     row = {"kind": kind, "key": key, "lane": lane or key, "asker": asker, "ids": ids or {}, "once": once}
-    is_new = bool(await add_rows(session, Work, [row | {"due_at": due_at or clock.now()}], unless_there=True))
-    if is_new and due_at is None:
-        announce(session, "work")
+    await add_rows(session, Work, [row | {"due_at": due_at or clock.now()}], unless_there=True)
+    if due_at is None:
+        session.info["has_new_work"] = True
+
+
+async def enqueue_once(
+    session: Session, kind: str, key: str, ids: dict[str, Any], *, lane: str, asker: str = ""
+) -> bool:
+    """Whether this is the first time that it was asked for."""
+    is_new = await session.first(_BY_KEY, key=f"{kind}:{key}") is None
+    await enqueue(session, kind, key, ids, lane=lane, asker=asker, once=True)
     return is_new
 
 
 async def asked_since(session: Session, asker: str, since: datetime) -> int:
-    return (await session.exec(_ASKED_SINCE, params={"asker": asker, "since": since})).one()
+    return await session.first(_ASKED_SINCE, asker=asker, since=since) or 0
 
 
 class Lease:
@@ -77,6 +91,7 @@ class Lease:
         self.db = db
         self.work = work
         self.is_settled = False
+        self._mine = {"work": work.id, "attempt": work.attempts}
 
     @property
     def is_retry(self) -> bool:
@@ -84,22 +99,22 @@ class Lease:
         return self.work.attempts > 1
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Session]:
-        async with self.db.write() as session:
+    async def write(self, *, is_durable: bool = True) -> AsyncIterator[Session]:
+        async with self.db.write(is_durable=is_durable) as session:
             await self.check(session)
             yield session
         self.is_settled = self.is_settled or session.info.get("settled") is self
 
     async def check(self, session: Session) -> None:
-        if (await session.exec(_ATTEMPTS, params={"id": self.work.id})).first() != self.work.attempts:
+        if await session.first(_ATTEMPTS, id=self.work.id) != self.work.attempts:
             raise LeaseLost("Another worker took this work over.")
 
     async def finish(self, session: Session) -> None:
         if self.work.once:
-            await self._settle(session, state="done", due_at=clock.now())
+            await session.send(_DONE, self._mine | {"now": clock.now()})
         else:
-            await session.exec(delete(Work).where(self._is_mine()))
-            session.info["settled"] = self
+            await session.send(_DELETE, self._mine)
+        session.info["settled"] = self
 
     async def postpone(self, session: Session, until: datetime) -> None:
         await self._settle(session, state="waiting", due_at=until, failures=0, error="")
@@ -124,7 +139,7 @@ async def is_busy(session: Session, lane: str) -> bool:
     return (await session.exec(unfinished.limit(1))).first() is not None
 
 
-async def claim(db: Database, held: Collection[Lease]) -> list[Lease]:
+async def claim(db: Database, session: Session, held: Collection[Lease]) -> list[Lease]:
     """As much as this process may run beside what it holds."""
     running = Counter(lease.work.asker for lease in held)
 
@@ -138,16 +153,17 @@ async def claim(db: Database, held: Collection[Lease]) -> list[Lease]:
         "held": [lease.work.id for lease in held],
         "sated": list(filter(is_sated, running)),
     }
+    due = await session.all(_CLAIMABLE, now=clock.now(), real_now=real_now, **limits)
+    if len(due) == CLAIMED_AT_ONCE:
+        announce(session, "work")
     claimed = []
-    async with db.write() as session:
-        due = (await session.exec(_CLAIMABLE, params={"now": clock.now(), "real_now": real_now, **limits})).all()
-        if len(due) == CLAIMED_AT_ONCE:
-            announce(session, "work")
-        for work in due:
-            if not is_sated(work.asker):
-                running[work.asker] += 1
-                work.state, work.attempts, work.leased_until = "running", work.attempts + 1, datetime.now(UTC) + LEASE
-                claimed.append(Lease(db, work))
+    for work in due:
+        session.expunge(work)
+        if not is_sated(work.asker):
+            running[work.asker] += 1
+            await session.send(_START, {"work": work.id, "attempt": work.attempts, "end": real_now + LEASE})
+            work.attempts += 1
+            claimed.append(Lease(db, work))
     return claimed
 
 

@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Work
 
 KIND = "scrub"

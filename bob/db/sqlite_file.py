@@ -1,10 +1,12 @@
 """SQLite's connections, and the care that its files need."""
 
+import asyncio
 import sqlite3
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import aiosqlite
 
@@ -34,12 +36,24 @@ def rebuild(file: Path) -> None:
         connection.execute("VACUUM")
 
 
+class Outcome(NamedTuple):
+    rows: list[Any]
+    description: Any
+    rowcount: int
+    lastrowid: int | None
+
+
 class Connection(aiosqlite.Connection):
-    """aiosqlite goes to its thread four times for a query, which costs more than the query. This goes once."""
+    """aiosqlite goes to its thread four times for a query, which costs more than the query.
+
+    This goes once, for all the statements that were asked for in one turn of the event loop.
+    """
 
     def __init__(self, file: Path) -> None:
         super().__init__(partial(_connect, file), iter_chunk_size=64)
         self._thread.daemon = True
+        self._put_off: list[tuple[str, Sequence[Any] | None]] = []
+        self._trip: list[tuple[Callable[[], Outcome], asyncio.Future[Outcome]]] = []
 
     def cursor(self) -> Any:
         return _Cursor(self)
@@ -48,12 +62,85 @@ class Connection(aiosqlite.Connection):
         if self.in_transaction:
             await super().rollback()
 
-    async def run(self, method: str, *arguments: Any) -> Any:
-        def to_the_end() -> tuple[Any, ...]:
-            with closing(getattr(self._conn, method)(*arguments)) as cursor:
-                return cursor.fetchall(), cursor.description, cursor.rowcount, cursor.lastrowid
+    def put_off(self, sql: str, rows: Sequence[Any] | None = None) -> None:
+        """Run this ahead of the next statement, on the same trip."""
+        self._put_off.append((sql, rows))
 
-        return await self._execute(to_the_end)  # type: ignore[no-untyped-call]
+    async def run(self, sql: str, values: Sequence[Any] = (), *, many: bool = False) -> Outcome:
+        earlier, self._put_off = self._put_off, []
+
+        connection = self._conn
+
+        def to_the_end() -> Outcome:
+            for change, rows in earlier:
+                connection.execute(change) if rows is None else connection.executemany(change, rows)
+            with closing((connection.executemany if many else connection.execute)(sql, values)) as cursor:
+                return Outcome(cursor.fetchall(), cursor.description, cursor.rowcount, cursor.lastrowid)
+
+        loop = asyncio.get_running_loop()
+        if not self._trip:
+            loop.call_soon(self._set_out, loop)
+        self._trip.append((to_the_end, done := loop.create_future()))
+        return await done  # type: ignore[no-any-return]
+
+    def _set_out(self, loop: asyncio.AbstractEventLoop) -> None:
+        trip, self._trip = self._trip, []
+
+        def travel() -> None:
+            loop.call_soon_threadsafe(_deliver, [(done, _attempt(work)) for work, done in trip])
+
+        if trip:
+            self._tx.put_nowait((None, travel))
+
+
+def _attempt(work: Callable[[], Outcome]) -> Outcome | Exception:
+    try:
+        return work()
+    except Exception as error:
+        return error
+
+
+def _deliver(results: list[tuple[asyncio.Future[Outcome], Outcome | Exception]]) -> None:
+    for done, result in results:
+        if not done.cancelled():
+            done.set_exception(result) if isinstance(result, Exception) else done.set_result(result)
+
+
+class Shared(Connection):
+    """Stays open for all of Bob. SQLAlchemy borrows it in the middle of transactions, and may end neither."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(file)
+        self._opening = asyncio.Lock()
+
+    def __await__(self) -> Any:
+        return self._opened().__await__()
+
+    async def _opened(self) -> Self:
+        if not self._connection:
+            async with self._opening:
+                if not self._thread.is_alive():
+                    self._thread.start()
+                await self._connect()
+        return self
+
+    def abandon(self) -> None:
+        """Roll back. The thread works in order, so nobody need wait for it, even after a cancelled statement."""
+        self._put_off = []
+        self._set_out(asyncio.get_running_loop())
+        self._tx.put_nowait((None, self._conn.rollback))
+
+    async def shut(self) -> None:
+        if self._thread.is_alive() and (stopped := super().stop()):
+            await stopped
+
+    async def close(self) -> None:
+        pass
+
+    commit = rollback = close
+
+    def stop(self) -> None:
+        pass
 
 
 class _Cursor:
@@ -65,11 +152,11 @@ class _Cursor:
     async def __aenter__(self) -> Self:
         return self
 
-    async def execute(self, *arguments: Any, method: str = "execute") -> None:
-        self._rows, self.description, self.rowcount, self.lastrowid = await self._connection.run(method, *arguments)
+    async def execute(self, sql: str, values: Sequence[Any] = (), *, many: bool = False) -> None:
+        self._rows, self.description, self.rowcount, self.lastrowid = await self._connection.run(sql, values, many=many)
 
-    async def executemany(self, *arguments: Any) -> None:
-        await self.execute(*arguments, method="executemany")
+    async def executemany(self, sql: str, rows: Sequence[Any]) -> None:
+        await self.execute(sql, rows, many=True)
 
     async def fetchall(self) -> list[Any]:
         return self._rows

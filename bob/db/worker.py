@@ -4,13 +4,15 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
 from bob.db.queue import Lease
+from bob.db.session import Session, after_commit
 from bob.errors import BobError, LeaseLost, Outdated, Refused, SlackError, StorageError
 
 log = logging.getLogger(__name__)
@@ -50,6 +52,7 @@ class Worker:
         self._scheduler.add_job(self._tick, "interval", seconds=1)
         self._scheduler.add_job(self._renew, "interval", seconds=queue.LEASE.total_seconds() / 3)
         self._scheduler.start()
+        self._db.take_work = self._take
         self._loop = asyncio.create_task(self._claim_until_stopped())
         self.wake()
 
@@ -94,16 +97,23 @@ class Worker:
         while await self._woken.wait() and not self._is_stopping:
             self._woken.clear()
             try:
-                leases = await queue.claim(self._db, list(self._running.values()))
+                async with self._db.write() as session:
+                    await self._take(session)
             except Exception as error:
                 _report("Cannot take new work", error)
-                leases = []
-            for lease in leases:
-                task = asyncio.create_task(self._run(lease))
-                self._running[task] = lease
-                task.add_done_callback(self._forget)
             if not self._running and not self._woken.is_set():
                 self._idle.set()
+
+    async def _take(self, session: Session) -> None:
+        if not self._is_stopping:
+            for lease in await queue.claim(self._db, session, self._running.values()):
+                after_commit(session, partial(self._start, lease))
+
+    def _start(self, lease: Lease) -> None:
+        self._idle.clear()
+        task = asyncio.create_task(self._run(lease))
+        self._running[task] = lease
+        task.add_done_callback(self._forget)
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         del self._running[task]

@@ -5,7 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from bob.db.engine import Database, in_batches
+from bob.db.engine import Database
+from bob.db.session import in_batches
 from bob.errors import BobError, InvalidInput
 from bob.exchange.records import Line, Record
 from bob.exchange.vectors import Meanings, Vectors, packed

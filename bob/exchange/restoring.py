@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from bob.db.engine import Database, in_batches
+from bob.db.engine import Database
+from bob.db.session import in_batches
 from bob.errors import BobError, InvalidInput, Refused
 from bob.exchange import mirror, pages, skills
 from bob.exchange.exporting import DETAILS, LEDGER, OTHER_SCOPES, TEAMMATES

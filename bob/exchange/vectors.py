@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 
 from bob.config import Config
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 from bob.errors import Refused
 from bob.memory import drafts, feed, importing
 from bob.memory.drafts import Draft

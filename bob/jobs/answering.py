@@ -5,15 +5,16 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from sqlmodel import select
+from sqlalchemy import bindparam
+from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Outdated, SlackError
-from bob.jobs import pausing, progress, prompt
+from bob.jobs import pausing, progress, prompt, recording
 from bob.jobs.briefing import Briefing, Stopped, brief
 from bob.jobs.composing import Reply, compose
 from bob.jobs.request import Request
@@ -29,10 +30,11 @@ from bob.ports import Button, Footer, Post, ts_of
 from bob.receipts import timeline
 from bob.receipts.footer import footer
 from bob.services import Services
-from bob.workspace import scopes, settings
+from bob.workspace import scopes
 from bob.workspace.audience import Audience
 
 HELD_FOR_SHARING = timedelta(hours=1)
+_JOB = select(Job).where(col(Job.key) == bindparam("key"))
 
 
 async def answer(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> None:
@@ -166,7 +168,7 @@ async def _hold(session: Session, briefing: Briefing, reply: Reply) -> Item | No
     )
     if not (reply.post.markdown and briefing.settings.store_chats):
         draft = replace(draft, status="retired", expires_at=clock.now() + HELD_FOR_SHARING)
-    return await chats.store(session, replace(request.actor, kind="bob"), draft)
+    return next(iter(await chats.store(session, replace(request.actor, kind="bob"), draft)), None)
 
 
 async def _finish(run: Run, reply: Reply, ts: str) -> None:
@@ -182,27 +184,20 @@ async def _finish(run: Run, reply: Reply, ts: str) -> None:
 
 async def _close(session: Session, lease: Lease, key: str, request: Request, reply: Reply, ts: str) -> None:
     await lease.finish(session)
-    job = (await session.exec(select(Job).where(Job.key == key))).first()
+    job = await session.first(_JOB, key=key)
     if job is None:
         return
     if lease.work.key != key:
         await pausing.drop(session, job.id)
-    if job.state != "stopped":
-        job.state = "failed" if reply.has_failed else "done"
-    job.reply_ts = ts
+    state = "stopped" if job.state == "stopped" else "failed" if reply.has_failed else "done"
+    await session.change(job, state=state, reply_ts=ts)
     await timeline.add(session, job.id, reply.summary)
-    conversation = await session.get_one(Conversation, job.conversation_id)
-    if not request.is_in_conversation:
+    if request.is_in_conversation:
+        await recording.store_chat(session, job, request, reply.post.markdown, ts)
+    else:
         # Replies to this message belong to the same conversation, and so share its barrier.
+        conversation = await session.get_one(Conversation, job.conversation_id)
         conversation.thread = conversation.first_ts = conversation.last_ts = ts or request.message.ts
-        return
-    may_store = not job.withdrawn and job.mode == "full" and conversation.barrier != "opted_out"
-    if ts and reply.post.markdown and may_store and (await settings.load(session)).store_chats:
-        draft = chats.draft(request.room, job.person_id, replace(request.said, ts=ts), reply.post.markdown)
-        draft = replace(
-            draft, origin="bob", author_name=request.teammate.name, job_id=job.id, overheard=not job.staff_only
-        )
-        await chats.store(session, replace(request.actor, kind="bob"), draft)
 
 
 async def _offer_private_answer(services: Services, briefing: Briefing) -> None:

@@ -8,8 +8,8 @@ from sqlalchemy import exists, update
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.acting import Approval, ApprovalState, PausedRun
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Outdated, SlackError

@@ -8,8 +8,8 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.acting import WorkingNote
 from bob.db.tables.memory import Item, Kind
 from bob.db.tables.teammates import Teammate
@@ -17,10 +17,10 @@ from bob.db.tables.work import Conversation, Job
 from bob.errors import BobError, Outdated
 from bob.jobs import guiding, readings, recalling
 from bob.jobs.guiding import Guidance
-from bob.jobs.recalling import Recalled
+from bob.jobs.recalling import Recalled, Standing
 from bob.jobs.request import Request, audience_of, refreshed
 from bob.jobs.tools import working_notes
-from bob.memory import captions, chats, expiry, opting_out, reading, tombstones, transcript, uses, wording
+from bob.memory import captions, expiry, opting_out, reading, tombstones, transcript, uses, wording
 from bob.memory.tombstones import Stamp
 from bob.ports import Message, ts_of
 from bob.recall.search import Query
@@ -66,22 +66,30 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
     in_slack = await _read_recent(services, request)
     audience = await audience_of(services, request, in_slack)
     async with services.db.read() as session:
-        chosen = teammates.settings_for(request.teammate, await settings.load(session))
-        colleagues = [] if audience.has_outsiders else await teammates.beside(session, request.teammate)
+        chosen, others, advice, standing = await session.together(
+            settings.load(session),
+            teammates.beside(session, request.teammate),
+            working_notes.current(session),
+            recalling.standing(session, audience, request.person.id),
+        )
+        chosen = teammates.settings_for(request.teammate, chosen)
+        colleagues = [] if audience.has_outsiders else others
         recent = (await transcript.readable(session, audience, request.conversation, in_slack)).messages
         is_over_budget = await usage.is_budget_spent(session, chosen)
-        advice = await working_notes.current(session) if services.model.configured else []
     uses_memory = request.person.mode in ("full", "read-only")
     has_model = services.model.configured and not is_over_budget
     # Without a model Bob's replies are quoted notes, which would only find themselves again.
     query = query_for(request, [one for one in recent if has_model or not one.from_bob], chosen)
-    guidance, recalled = await _from_memory(services, request, audience, query, recent, has_model=has_model)
+    guidance, recalled = await _from_memory(services, request, audience, query, recent, standing, has_model=has_model)
     given = [*recalled.items, *guidance.given]
 
-    async with lease.write() as session:
+    # If a power cut undoes this, the work runs again, and a reply with no job on record is never read back.
+    async with lease.write(is_durable=False) as session:
         # From here on a deletion finds this job. What was deleted since it was read must not get in.
-        await check_unchanged(session, audience, [*given, *guidance.standing], [request.said.stamp])
-        conversation = await session.get_one(Conversation, request.conversation.id)
+        _, conversation = await session.together(
+            check_unchanged(session, audience, [*given, *guidance.standing], [request.said.stamp]),
+            session.get_one(Conversation, request.conversation.id),
+        )
         request = replace(request, conversation=conversation)
         earlier, read = await _earlier(session, audience, conversation, in_slack)
         read.update(about)
@@ -95,10 +103,6 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         await uses.record(session, job.id, [item.id for item in given], behind)
         await readings.record(session, job.id, read)
         await _open_letter(session, audience, request, job)
-        is_said_here = request.source == "message" and not request.privately
-        if chosen.store_chats and conversation.barrier != "opted_out" and is_said_here:
-            stored = chats.draft(request.room, request.person.id, request.said, request.message.text)
-            await chats.store(session, request.actor, stored)
         if earlier.messages:
             await timeline.add(session, job.id, f"Read {counted(len(earlier.messages), 'message')} of the conversation")
         if uses_memory:
@@ -130,10 +134,14 @@ async def check_current(services: Services, lease: Lease, briefing: Briefing) ->
     request = await refreshed(services, briefing.request)
     audience = await audience_of(services, request, briefing.recent)
     async with services.db.read() as session:
-        await lease.check(session)
-        job = await session.get(Job, briefing.job.id)
-        is_intact = bool(job and not job.withdrawn and await uses.of_jobs(session, audience, [job.id]))
-        is_intact = is_intact and not await tombstones.among(session, briefing.read)
+        # Its uses are read before the job, as a deletion that takes one away marks the job in the same step.
+        _, is_visible, job, forgotten = await session.together(
+            lease.check(session),
+            uses.of_jobs(session, audience, [briefing.job.id]),
+            session.get(Job, briefing.job.id),
+            tombstones.among(session, briefing.read),
+        )
+    is_intact = bool(job and not job.withdrawn and is_visible and not forgotten)
     if job and job.state == "stopped":
         raise Stopped("Stopped.")
     for channel_id in tuple(briefing.read_channels):
@@ -203,25 +211,32 @@ async def _from_memory(
     audience: Audience,
     query: Query,
     recent: Sequence[Message],
+    standing: Standing,
     *,
     has_model: bool,
 ) -> tuple[Guidance, Recalled]:
     """Instructions and rules hold in every mode. A skill that is loaded at once limits what else is read."""
     uses_memory = request.person.mode in ("full", "read-only")
-    guidance = await guiding.gather(services, audience, query, with_skills=uses_memory) if has_model else Guidance()
+    guidance = Guidance()
+    if has_model:
+        guidance = Guidance(standing.instructions, standing.rules)
+    if has_model and uses_memory:
+        await guiding.add_skills(services, audience, query, guidance)
     if not uses_memory:
         return guidance, Recalled()
     query = replace(query, kinds=[kind for kind in query.kinds if guidance.may_read(_READ_AS[kind])])
-    recalled = await recalling.recall(services, request, audience, query, recent, guidance.given, has_model=has_model)
+    standing = standing if has_model else replace(standing, lessons=[])
+    recalled = await recalling.recall(services, request, audience, query, recent, guidance.given, standing)
     if has_model:
         guidance.offer(recalled.linked_skills)
     return guidance, recalled
 
 
 async def check_unchanged(session: Session, audience: Audience, items: Sequence[Item], stamps: Sequence[Stamp]) -> None:
-    current = await reading.read(session, audience, [item.id for item in items])
-    is_same = [(item.id, item.text) for item in current] == [(item.id, item.text) for item in items]
-    if not is_same or await tombstones.among(session, stamps):
+    is_same, forgotten = await session.together(
+        reading.are_unchanged(session, audience, items), tombstones.among(session, stamps)
+    )
+    if forgotten or not is_same:
         raise Outdated("Memory changed while I was reading it.")
 
 
@@ -249,8 +264,7 @@ async def _start_job(session: Session, lease: Lease, request: Request, earlier: 
         output_tokens=before.output_tokens if before else 0,
         started_at=clock.now(),
     )
-    session.add(job)
-    await session.flush()
+    await session.insert(job)
     if before:
         await timeline.add(session, job.id, "Started again, after an interruption or a change to what it drew on")
     return job

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.guidance import BuiltInUse
 from bob.db.tables.memory import Item
 from bob.jobs import matching
-from bob.memory import instructions, rules, skills
+from bob.memory import skills
 from bob.memory.skills import Known
 from bob.recall.search import Query
 from bob.receipts import timeline
@@ -74,16 +74,12 @@ class Guidance:
         self.offered = [*merged.values()][: matching.MOST_OFFERED]
 
 
-async def gather(services: Services, audience: Audience, query: Query, *, with_skills: bool) -> Guidance:
-    match = await matching.match(services.db, services.search, audience, query.text) if with_skills else None
-    async with services.db.read() as session:
-        note = await instructions.get(session, audience)
-        return Guidance(
-            note if instructions.text_of(note) else None,
-            await rules.in_force(session, audience),
-            [*match.offered] if match else [],
-            await opened(session, match.strong) if match and match.strong else None,
-        )
+async def add_skills(services: Services, audience: Audience, query: Query, guidance: Guidance) -> None:
+    match = await matching.match(services.db, services.search, audience, query.text)
+    guidance.offered = [*match.offered]
+    if match.strong:
+        async with services.db.read() as session:
+            guidance.loaded = await opened(session, match.strong)
 
 
 async def opened(session: Session, known: Known) -> Loaded:

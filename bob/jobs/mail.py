@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.teammates import Mail
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Refused, SlackError

@@ -9,10 +9,11 @@ from sqlmodel import col
 
 from bob import clock
 from bob.db import queue, scrubbing
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.acting import Approval, PausedRun
 from bob.db.tables.work import Conversation, Job
 from bob.errors import Outdated
+from bob.jobs import recording
 from bob.jobs.briefing import Briefing, Stopped, query_for
 from bob.jobs.recalling import Recalled
 from bob.jobs.request import Request, Source, audience_of
@@ -57,6 +58,7 @@ async def pause(run: Run, effect: Effect) -> None:
             raise Stopped("Stopped.")
         job.state = "waiting"
         await save(session, run, effect)
+        await recording.store_chat(session, job, run.briefing.request)
         approval = Approval(job_id=job.id, expires_at=clock.now() + WAITS_FOR, origin=run.origin)
         session.add(approval)
         await session.flush()

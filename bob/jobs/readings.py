@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import and_
+from sqlalchemy import and_, bindparam
 from sqlmodel import col, select
 
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.acting import Reading
 from bob.db.tables.memory import Tombstone
 from bob.db.tables.work import Job
@@ -13,6 +13,8 @@ from bob.memory import deleting
 from bob.memory.tombstones import Stamp
 from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant, Room
+
+_BEHIND = select(Reading.channel_id, Reading.ts).join(Job).where(col(Job.key).in_(bindparam("keys", expanding=True)))
 
 
 def may_read(audience: Audience, room: Room, here: Room) -> bool:
@@ -30,8 +32,7 @@ async def record(session: Session, job_id: int, stamps: Iterable[Stamp]) -> None
 
 async def behind(session: Session, job_keys: Collection[str]) -> set[Stamp]:
     """What went into these jobs goes into any job that reads their replies."""
-    query = select(Reading.channel_id, Reading.ts).join(Job).where(col(Job.key).in_(job_keys))
-    return {(channel_id, ts) for channel_id, ts in await session.exec(query)} if job_keys else set()
+    return set(await session.all(_BEHIND, keys=job_keys)) if job_keys else set()
 
 
 async def readers_of(session: Session, channel_id: str, ts: str) -> list[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.jobs.request import Request
-from bob.memory import lessons, links, reading, wording
+from bob.memory import instructions, lessons, links, reading, rules, wording
 from bob.memory.skills import Known
 from bob.ports import Message
 from bob.recall.search import Hit, Query
@@ -39,6 +39,27 @@ class Recalled:
         return [*self.matches, *self.about_person, *self.lessons]
 
 
+@dataclass(frozen=True)
+class Standing:
+    """What may go with a job, whatever it is about."""
+
+    instructions: Item | None
+    rules: Sequence[Item]
+    lessons: Sequence[Item]
+    preferences: Sequence[Item]
+    """All of the asker's. Their answer style follows them everywhere, and the notes only where the audience allows."""
+
+
+async def standing(session: Session, audience: Audience, person_id: str) -> Standing:
+    note, *others = await session.together(
+        instructions.get(session, audience),
+        rules.in_force(session, audience),
+        lessons.newest(session, audience),
+        reading.preferences(session, Audience.of_scopes([scopes.private(person_id)])),
+    )
+    return Standing(note if instructions.text_of(note) else None, *others)
+
+
 async def recall(
     services: Services,
     request: Request,
@@ -46,8 +67,7 @@ async def recall(
     query: Query,
     recent: Sequence[Message],
     loaded: Sequence[Item],
-    *,
-    has_model: bool,
+    standing: Standing,
 ) -> Recalled:
     """`loaded` is the skill in use, whose links count like those of a match."""
     assert query.budget
@@ -59,17 +79,19 @@ async def recall(
         if hit.item.category != "rule" and (hit.item.kind != "message" or hit.item.text not in in_view)
     ]
     reads_notes = "note" in query.kinds
+    matched = [hit.item.id for hit in hits]
     async with services.db.read() as session:
-        rivals = await reading.rivals(session, audience, [hit.item.id for hit in hits])
-        linked = await links.targets(session, audience, [*(item.id for item in loaded), *(h.item.id for h in hits)])
-        newest = await lessons.newest(session, audience) if reads_notes and has_model else []
-        matched = {hit.item.id for hit in hits}
-        summed_up = _lessons_within(int(query.budget * _LESSONS_SHARE), [n for n in newest if n.id not in matched])
-        notes = [item for item in linked if reads_notes and item.kind == "note" and not _goes_anyway(item, summed_up)]
-        room = query.budget - sum(len(lessons.summary(lesson)) for lesson in summed_up)
-        recalled = Recalled(_within(room, [*hits, *map(_whole, notes)], rivals), rivals=rivals, lessons=summed_up)
-        recalled.linked_skills = [Known.of(item) for item in linked if item.kind == "skill"]
-        await _add_person(session, recalled, request.person.id, audience if reads_notes else Audience(()))
+        rivals, linked = await session.together(
+            reading.rivals(session, audience, matched),
+            links.targets(session, audience, [*(item.id for item in loaded), *matched]),
+        )
+    newest = [lesson for lesson in standing.lessons if reads_notes and lesson.id not in matched]
+    summed_up = _lessons_within(int(query.budget * _LESSONS_SHARE), newest)
+    notes = [item for item in linked if reads_notes and item.kind == "note" and not _goes_anyway(item, summed_up)]
+    room = query.budget - sum(len(lessons.summary(lesson)) for lesson in summed_up)
+    recalled = Recalled(_within(room, [*hits, *map(_whole, notes)], rivals), rivals=rivals, lessons=summed_up)
+    recalled.linked_skills = [Known.of(item) for item in linked if item.kind == "skill"]
+    _add_person(recalled, standing.preferences, audience if reads_notes else Audience(()))
     return recalled
 
 
@@ -104,9 +126,9 @@ def _key(hit: Hit) -> tuple[int, str]:
     return hit.item.id, hit.text if hit.item.kind == "file" else ""
 
 
-async def _add_person(session: Session, recalled: Recalled, person_id: str, audience: Audience) -> None:
+def _add_person(recalled: Recalled, preferences: Sequence[Item], audience: Audience) -> None:
     found, length = {item.id for item in recalled.matches}, 0
-    for note in await reading.preferences(session, Audience.of_scopes([scopes.private(person_id)])):
+    for note in preferences:
         recalled.style = wording.answer_style(note.text) | recalled.style
         if (
             audience.has_grant_for(note)

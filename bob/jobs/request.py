@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Barrier, Conversation
 from bob.db.tables.workspace import Person
@@ -80,8 +80,8 @@ async def conversation_apart(session: Session, message: Message, key: str, barri
 
 
 async def refreshed(services: Services, request: Request) -> Request:
-    person = await services.directory.person(request.person.id)
-    return replace(request, person=person, room=await services.directory.room(request.room.id))
+    person, room = await services.directory.person_in(request.person.id, request.room.id)
+    return replace(request, person=person, room=room)
 
 
 async def audience_of(services: Services, request: Request, recent: Sequence[Message]) -> Audience:

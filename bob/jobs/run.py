@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bob.db.engine import Session
+from sqlalchemy import bindparam, update
+from sqlmodel import col
+
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.work import Job
 from bob.jobs.briefing import Briefing, check_current
@@ -12,6 +15,12 @@ from bob.llm import Dialogue, Tokens
 from bob.services import Services
 from bob.workspace import usage
 from bob.workspace.audience import Audience
+
+_COUNT = (
+    update(Job)
+    .where(col(Job.id) == bindparam("job"))
+    .values(input_tokens=Job.input_tokens + bindparam("read"), output_tokens=Job.output_tokens + bindparam("written"))
+)
 
 
 @dataclass
@@ -46,9 +55,7 @@ class Run:
         """Call it last in a transaction: what it takes is lost if that rolls back."""
         tokens, self.uncounted = self.uncounted, Tokens()
         usage.record(session, "job", self.briefing.job.person_id, tokens.input, tokens.output)
-        if job := await session.get(Job, self.briefing.job.id):
-            job.input_tokens += tokens.input
-            job.output_tokens += tokens.output
+        await session.send(_COUNT, {"job": self.briefing.job.id, "read": tokens.input, "written": tokens.output})
 
     async def check_current(self) -> Audience:
         return await check_current(self.services, self.lease, self.briefing)

@@ -7,7 +7,7 @@ from sqlmodel import select
 
 from bob import clock
 from bob.db import queue, scrubbing
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.acting import Pause, Schedule
 from bob.errors import Outdated, Refused, SlackError
 from bob.jobs import times

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from sqlmodel import select
 
-from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Conversation, Job

@@ -11,7 +11,7 @@ from sqlmodel import select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.teammates import Teammate
 from bob.db.tables.work import Conversation, Job
 from bob.errors import ModelUnavailable

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Outcome
 from bob.learning.findings import NearNote, Relation
 from bob.learning.relation import relate

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation
 from bob.ports import time_of
 

@@ -7,7 +7,7 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.looking import Look, Offer, Unasked
 from bob.workspace import activity
 from bob.workspace.activity import Event

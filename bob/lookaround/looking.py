@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.looking import Offer
 from bob.errors import SlackError
 from bob.lookaround import caps, offering, questions, rounds, weighing

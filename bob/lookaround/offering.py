@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.looking import Offer
 from bob.db.tables.workspace import Channel, Person
 from bob.errors import BobError, SlackError

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Channel, Person
 from bob.memory import fences, tombstones, wording

@@ -6,7 +6,8 @@ from datetime import datetime
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Database, Session, upsert
+from bob.db.engine import Database
+from bob.db.session import Session, upsert
 from bob.db.tables.looking import Lookout
 from bob.db.tables.workspace import Channel
 from bob.lookaround import questions

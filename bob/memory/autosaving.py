@@ -6,7 +6,7 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Change, Item, Version
 from bob.workspace.audience import Actor
 

@@ -2,7 +2,7 @@
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.errors import NotAllowed, Refused
 from bob.memory import journal, policy, reading

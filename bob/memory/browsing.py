@@ -9,7 +9,7 @@ from sqlalchemy import Text, cast, delete, exists, func, literal_column, text, t
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.memory import IS_LABELLED, Category, Item, Kind, Link, Scope, Use
 from bob.memory import policy, reading
 from bob.workspace import scopes

@@ -1,13 +1,12 @@
 """Stored chats: people's messages to Bob and his replies, in the scope of whoever saw them."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy import bindparam, exists, update
 from sqlmodel import col, select
 
 from bob.db import scrubbing
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Source, Version
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import Refused
@@ -39,13 +38,12 @@ def draft(room: Room, person_id: str, said: Said, text: str) -> Draft:
     )
 
 
-async def store(session: Session, actor: Actor, message: Draft) -> Item | None:
-    """None where the gate says no, as for someone who is not in full mode. The job goes on without a record."""
-    if message.said and (stored := await _find(session, message.said)):
-        return stored
-    with suppress(Refused):
-        return (await writing.save(session, actor, message)).item
-    return None
+async def store(session: Session, actor: Actor, *messages: Draft) -> list[Item]:
+    """Without those that the gate refuses, as for someone who is not in full mode. The job goes on with no record."""
+    found = [message.said and await _find(session, message.said) for message in messages]
+    new = [message for message, stored in zip(messages, found, strict=True) if not stored]
+    saved = await writing.save_many(session, actor, new)
+    return [*filter(None, found), *(one.item for one in saved if not isinstance(one, Refused))]
 
 
 async def follow_edit(session: Session, said: Said, text: str) -> None:
@@ -86,4 +84,4 @@ async def drop_conversation(session: Session, conversation: Conversation) -> Non
 
 
 async def _find(session: Session, said: Said) -> Item | None:
-    return (await session.exec(_STORED, params={"channel_id": said.channel_id, "ts": said.ts})).first()
+    return await session.first(_STORED, channel_id=said.channel_id, ts=said.ts)

@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Source
 from bob.db.tables.work import Conversation, Job
 from bob.memory import tombstones

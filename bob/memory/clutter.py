@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, func, update
 from sqlmodel import col, select
 
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.curating import Clutter
 from bob.db.tables.memory import Item, Link, Scope
 from bob.memory import reading

@@ -9,7 +9,7 @@ from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from bob.db import scrubbing
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.acting import PausedRun, Reading
 from bob.db.tables.memory import Item, Outcome, Source, Use
 from bob.db.tables.work import Job, Step

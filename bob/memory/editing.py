@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import scrubbing
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.curating import Fence
 from bob.db.tables.memory import Change, Item, Link, Outcome, Passage, Scope, Source, Use, Version, Vote
 from bob.db.tables.workspace import Channel

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import scrubbing
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Source, Use
 from bob.db.tables.work import Conversation, Job
 from bob.memory import deleting, journal

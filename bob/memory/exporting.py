@@ -14,7 +14,8 @@ from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.exchange import Installation
 from bob.db.tables.memory import Blob, Item, Link, Vote
 from bob.db.tables.teammates import Learning, Teammate

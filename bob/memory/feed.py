@@ -1,4 +1,4 @@
-"""What the search index reads and writes. Only what `visible_items` returns, and its passages, may be shown."""
+"""What the search index reads and writes. An item may be shown only once it has passed the read gate."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Executable, bindparam, case, select, update
 from sqlmodel import col
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Kind, Passage, Scope
-from bob.memory import reading
-from bob.workspace.audience import Audience
 
 
 class Revision(NamedTuple):
@@ -51,8 +49,14 @@ _WANTED: Any = bindparam("wanted", expanding=True)
 _CURRENT_VECTOR = case((col(Passage.model) == bindparam("model"), col(Passage.vector)))
 _ALL_REVISIONS = select(col(Scope.key), col(Scope.revision), col(Scope.removed_revision))
 _REVISIONS = _ALL_REVISIONS.where(col(Scope.key).in_(_WANTED))
-_IDS = select(col(Item.id)).where(col(Item.scope).in_(_WANTED))
-_CHANGED = _IDS.where(col(Item.revision) > bindparam("since"))
+_IDS = select(col(Item.id)).where(col(Item.scope).in_(_WANTED), col(Item.kind).in_(bindparam("kinds", expanding=True)))
+# The expression keeps SQLite to the index of revisions, and off those that begin with the scope and the kind.
+_CHANGED = select(col(Item.id)).where(
+    col(Item.scope).in_(_WANTED),
+    col(Item.revision) > bindparam("since"),
+    col(Item.kind).concat("").in_(bindparam("kinds", expanding=True)),
+)
+_ANY_CHANGED = _CHANGED.limit(1)
 _ACTIVE = _IDS.where(col(Item.status) == "active")
 _FROM_PASSAGE: dict[str, Any] = {
     "item_id": Passage.item_id,
@@ -69,20 +73,51 @@ _ENTRIES = (
 _TEXTS = select(col(Passage.id), col(Passage.text), col(Passage.page), _CURRENT_VECTOR).where(
     col(Passage.id).in_(_WANTED)
 )
+_CHATS = (
+    select(col(Passage.id))
+    .join_from(Passage, Item)
+    .where(col(Item.kind).concat("") == "message", col(Item.status).concat("") == "active")
+    .limit(bindparam("most"))
+)
+_MODEL = col(Passage.model)
+# Three statements, so that each keeps to the index of models and finds nothing at once when there is nothing.
+_UNEMBEDDED_CHATS = [
+    _CHATS.where(_MODEL.is_(None)).order_by(_MODEL, col(Passage.id).desc()),
+    _CHATS.where(bindparam("model") > _MODEL).order_by(_MODEL),
+    _CHATS.where(bindparam("model") < _MODEL).order_by(_MODEL),
+]
+_STORE_VECTOR = (
+    update(Passage)
+    .where(col(Passage.id) == bindparam("passage"))
+    .values(model=bindparam("made_by"), vector=bindparam("made"))
+)
 
 
 async def revisions(session: Session, scopes: Collection[str] | None) -> dict[str, Revision]:
     """Of these scopes, or of all. A scope that was never written to is left out."""
-    rows = await (_rows(session, _ALL_REVISIONS) if scopes is None else _rows(session, _REVISIONS, wanted=[*scopes]))
+    rows = await (_rows(session, _ALL_REVISIONS) if scopes is None else session.all(_REVISIONS, wanted=scopes))
     return {key: Revision(latest, removed) for key, latest, removed in rows}
 
 
-async def changed_ids(session: Session, scopes: Sequence[str], since: int) -> list[int]:
-    return [id_ for (id_,) in await _rows(session, _CHANGED, wanted=scopes, since=since)]
+async def has_changed(session: Session, scope: str, kinds: Sequence[Kind], since: int) -> bool:
+    return bool(await session.all(_ANY_CHANGED, wanted=[scope], kinds=kinds, since=since))
 
 
-async def active_ids(session: Session, scope: str) -> list[int]:
-    return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=[scope])]
+async def changed_ids(session: Session, scopes: Sequence[str], kinds: Sequence[Kind], since: int) -> list[int]:
+    return [id_ for (id_,) in await _rows(session, _CHANGED, wanted=scopes, kinds=kinds, since=since)]
+
+
+async def active_ids(session: Session, scope: str, kinds: Sequence[Kind]) -> list[int]:
+    return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=[scope], kinds=kinds)]
+
+
+async def unembedded_chats(session: Session, scopes: Collection[str] | None, model: str, most: int) -> list[int]:
+    """The ids of passages, in these scopes or in any."""
+    for query in _UNEMBEDDED_CHATS:
+        narrowed = query if scopes is None else query.where(col(Item.scope).in_(scopes))
+        if rows := await _rows(session, narrowed, model=model, most=most):
+            return [id_ for (id_,) in rows]
+    return []
 
 
 async def entries(session: Session, item_ids: Sequence[int], model: str) -> list[Entry]:
@@ -91,21 +126,17 @@ async def entries(session: Session, item_ids: Sequence[int], model: str) -> list
 
 
 async def texts(session: Session, passage_ids: Sequence[int], model: str) -> dict[int, Text]:
-    rows = await _rows(session, _TEXTS, wanted=passage_ids, model=model) if passage_ids else []
+    rows = await session.all(_TEXTS, wanted=passage_ids, model=model) if passage_ids else []
     return {id_: Text(*rest) for id_, *rest in rows}
-
-
-async def visible_items(session: Session, audience: Audience, ids: Sequence[int]) -> dict[int, Item]:
-    """Those of the ids that are active and pass the read gate."""
-    return {item.id: item for item in await reading.read(session, audience, ids)}
 
 
 async def store_vectors(session: Session, vectors: Mapping[int, bytes], model: str) -> None:
     """An edit makes a new passage and ids are never reused, so a late vector cannot land on other text."""
-    statement = update(Passage).where(col(Passage.id) == bindparam("passage")).values(model=model)
-    rows = [{"passage": id_, "vector": vector} for id_, vector in vectors.items()]
-    await (await session.connection()).execute(statement, rows)
+    await session.send(
+        _STORE_VECTOR, *({"passage": id_, "made": made, "made_by": model} for id_, made in vectors.items())
+    )
 
 
 async def _rows(session: Session, statement: Executable, **values: object) -> Sequence[Any]:
+    """For what may be long, and must not hold up the connection that the small reads share."""
     return (await (await session.connection()).execute(statement, values)).all()

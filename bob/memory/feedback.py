@@ -2,7 +2,7 @@
 
 from sqlmodel import select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.guidance import Feedback
 
 

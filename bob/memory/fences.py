@@ -11,7 +11,7 @@ from sqlalchemy import bindparam
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.curating import Fence
 from bob.db.tables.work import Job
 from bob.errors import Forgotten
@@ -41,7 +41,7 @@ async def stopped(session: Session, sayings: Sequence[Saying]) -> set[int]:
     if not dated:
         return set()
     since = {"scopes": list({scope for one in dated for scope in one.scopes}), "ts": min(one.ts for one in dated)}
-    fences = (await session.exec(_SINCE, params=since)).all()
+    fences = await session.all(_SINCE, **since)
     return await asyncio.to_thread(_stopped, fences, sayings) if fences else set()
 
 

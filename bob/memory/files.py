@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import ColumnElement, delete, func, insert
 from sqlmodel import col, select
 
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Blob, Item, Passage, Use
 from bob.errors import Forgotten, NotAllowed, NotFound, Refused
 from bob.memory import editing, extraction, fences, paths, policy, reading, tombstones, writing

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Item, Passage, Use
 from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, union_all
 from sqlmodel import col, select
 
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Change, Outcome
 from bob.workspace.audience import Audience, Grant
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, func
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Passage, Source, Version
 from bob.errors import Refused
 from bob.memory import drafts, editing, journal, policy, tombstones, writing

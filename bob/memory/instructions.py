@@ -1,10 +1,9 @@
 """`AGENTS.md`: the system note that goes with every job for members. It exists from an admin's first save on."""
 
 from sqlalchemy import literal_column
-from sqlmodel import col
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.memory import editing, reading, writing
 from bob.memory.drafts import Draft
@@ -15,16 +14,14 @@ TITLE = "AGENTS.md"
 EMPTY = "No instructions."
 """A note cannot be blank, and this one cannot be deleted."""
 
+# A partial index is used only if the query spells its condition out.
+_IS_SYSTEM = col(Item.origin) == literal_column("'system'")
+_IN_USE = select(Item).filter_by(scope=scopes.WORKSPACE, kind="note", status="active", title=TITLE).where(_IS_SYSTEM)
+_THE_NOTE = reading.Gated[Item](_IN_USE.where)
+
 
 async def get(session: Session, audience: Audience) -> Item | None:
-    return (await session.exec(_the_note(audience))).first()
-
-
-@reading.prepared
-def _the_note(audience: Audience) -> SelectOfScalar[Item]:
-    # A partial index is used only if the query spells its condition out.
-    is_system = col(Item.origin) == literal_column("'system'")
-    return reading.items(audience).where(is_system, Item.scope == scopes.WORKSPACE, Item.title == TITLE)
+    return next(iter(await _THE_NOTE.all(session, audience)), None)
 
 
 def text_of(note: Item | None) -> str:

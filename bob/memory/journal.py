@@ -6,19 +6,17 @@ from typing import Any
 from sqlalchemy import Executable, bindparam
 from sqlmodel import col
 
-from bob.db.engine import Session, announce, insert_for
+from bob.db.session import Session, announce, insert_for
 from bob.db.tables.memory import Change, Item, Outcome, Scope
 from bob.memory.drafts import Said
 from bob.workspace.audience import Actor
 
 
-async def bump(session: Session, scope: str, *, removes: bool = False) -> int:
+async def bump(session: Session, scope: str, *, removes: bool = False, only_chats: bool = False) -> int:
     """Tell the search indexes that this scope has changed, and return its new revision."""
-    await session.flush()
-    connection = await session.connection()
-    bumped = await connection.execute(_bumping(connection.dialect.name, removes), {"key": scope})
-    announce(session, "memory")
-    return int(bumped.scalar_one())
+    [revision] = await session.first(_bumping(session.backend, removes), key=scope)
+    announce(session, "chats" if only_chats else "memory")
+    return int(revision)
 
 
 @cache

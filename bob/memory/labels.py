@@ -6,7 +6,7 @@ from typing import Literal
 from sqlalchemy import Text, cast, func
 from sqlmodel import col
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.memory import reading
 from bob.workspace.audience import Audience

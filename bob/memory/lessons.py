@@ -1,16 +1,18 @@
 """A lesson says what went wrong and what to do instead. One line of it goes with jobs."""
 
 from sqlmodel import col
-from sqlmodel.sql.expression import SelectOfScalar
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.memory import drafts, reading
 from bob.text import shortened
 from bob.workspace.audience import Audience
 
 _WRONG, _INSTEAD = "What went wrong:", "Do instead:"
-_MOST_READ = 100
+_NEWEST = reading.guidance(
+    "note",
+    lambda notes: notes.where(Item.category == "lesson").order_by(col(Item.at).desc(), col(Item.id).desc()).limit(100),
+)
 
 
 def compose(wrong: str, instead: str) -> str:
@@ -24,10 +26,4 @@ def summary(lesson: Item) -> str:
 
 
 async def newest(session: Session, audience: Audience) -> list[Item]:
-    return list(await session.exec(_newest(audience)))
-
-
-@reading.prepared
-def _newest(audience: Audience) -> SelectOfScalar[Item]:
-    query = reading.items(audience).where(Item.category == "lesson")
-    return query.order_by(col(Item.at).desc(), col(Item.id).desc()).limit(_MOST_READ)
+    return await _NEWEST.all(session, audience)

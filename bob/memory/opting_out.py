@@ -1,6 +1,6 @@
 """What "don't remember this" does, whoever says it and however late."""
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation
 from bob.memory import chats, undoing, wording
 from bob.ports import Message

@@ -9,7 +9,7 @@ from sqlalchemy import Column, ColumnElement, LargeBinary, Table, delete, exists
 from sqlmodel import SQLModel, col, select
 
 from bob.db import scrubbing
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Change, Item, Passage, Source, Version
 from bob.db.tables.work import Conversation, Job, Step, Work
 from bob.db.tables.workspace import Channel, Person

@@ -1,27 +1,27 @@
 """The read gate: no item leaves the database without an audience that may see it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import ColumnElement, and_, bindparam, case, exists, false, func, or_
+from sqlalchemy import ColumnElement, Executable, and_, bindparam, case, exists, false, func, or_, text
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from bob.db.engine import Session
-from bob.db.tables.memory import Item, Kind, Link, Source, Status, Use, Version
+from bob.db.session import Session
+from bob.db.tables.memory import IS_GUIDANCE, Item, Kind, Link, Source, Status, Use, Version
 from bob.errors import NotFound
 from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant
+
+T = TypeVar("T")
 
 ACTIVE: tuple[Status, ...] = ("active",)
 PROPOSED: tuple[Status, ...] = ("proposed",)
 ANY_STATUS: tuple[Status, ...] = ("active", "proposed", "retired")
 
-prepared = lru_cache(256)
-"""Building a gated query takes longer than running it, so those that every job needs are kept for each audience."""
 IDS: Any = bindparam("ids", expanding=True)
 
 _ingredient = aliased(Item)
@@ -30,27 +30,77 @@ _use = aliased(Use)
 _DISPUTES = select(Link).where(Link.relation == "disputes", col(Link.from_id).in_(IDS) | col(Link.to_id).in_(IDS))
 
 
-@prepared
 def visible(audience: Audience) -> ColumnElement[bool]:
+    return _gate(_terms(audience))
+
+
+def _terms(audience: Audience) -> dict[str, Collection[Any]]:
+    """What the gate needs to know of an audience. Which of these there are is the shape of its SQL."""
+    terms: dict[str, Any] = {}
+    for grant in audience.grants:
+        terms.setdefault(grant.only or "whole", []).append(grant.scope)
+    if len(terms) > 1:
+        terms["any"] = [grant.scope for grant in audience.grants]
+    if audience.knows_workspace:
+        terms["known"] = [scopes.WORKSPACE]
+    if audience.teammate_id is not None:
+        terms["teammates"] = sorted({0, audience.teammate_id})
+    return terms
+
+
+def _gate(terms: Mapping[str, Any]) -> ColumnElement[bool]:
     """What Bob derived is visible only where everything that went into it is."""
-    grants = (*audience.grants, Grant(scopes.WORKSPACE)) if audience.knows_workspace else audience.grants
-    known = Audience(grants, teammate_id=None)
+    is_known = _in_scope(terms, _ingredient, "known")
     # As a join, PostgreSQL would read every item to find the ingredients.
-    is_granted = select(_granted(known, _ingredient)).where(col(_ingredient.id) == _use.item_id)
+    is_granted = select(is_known).where(col(_ingredient.id) == _use.item_id)
     hidden_ingredient = exists().where(col(_use.derived_id) == Item.id, ~is_granted.scalar_subquery())
-    return and_(_granted(audience, Item), ~hidden_ingredient)
+    return and_(_granted(terms, Item), ~hidden_ingredient)
 
 
-@prepared
-def _by_id(audience: Audience) -> SelectOfScalar[Item]:
-    # The CASE keeps SQLite from scanning a whole scope for ten ids.
-    passes = case((visible(audience), True), else_=False)
-    return select(Item).where(col(Item.id).in_(IDS), passes)
+def _granted(terms: Mapping[str, Any], item: Any) -> ColumnElement[bool]:
+    # "any" repeats what the OR says, in a form that an index can serve.
+    columns = {"any": item.scope, "teammates": item.teammate_id}
+    return and_(_in_scope(terms, item), *(columns[name].in_(terms[name]) for name in columns if name in terms))
+
+
+def _in_scope(terms: Mapping[str, Any], item: Any, *also: str) -> ColumnElement[bool]:
+    limits = {"released": [~item.staff_only], "in_channels": [item.in_channels]}
+    names = [name for name in ("whole", *limits, *also) if name in terms]
+    return or_(false(), *(and_(item.scope.in_(terms[name]), *limits.get(name, ())) for name in names))
+
+
+class Gated(Generic[T]):
+    """A query that every job needs. Building it takes longer than running it, so it is built once for each shape."""
+
+    def __init__(self, build: Callable[[ColumnElement[bool]], SelectOfScalar[T] | Executable]) -> None:
+        self._shaped = cache(lambda names: build(_gate({name: bindparam(name, expanding=True) for name in names})))
+
+    async def all(self, session: Session, audience: Audience, **values: Any) -> list[T]:
+        terms = _terms(audience)
+        return await session.all(self._shaped(frozenset(terms)), **terms, **values)
 
 
 def items(audience: Audience, *, kind: Kind = "note", status: Status = "active") -> SelectOfScalar[Item]:
     """A query for other modules of this package to narrow."""
     return select(Item).where(Item.kind == kind, Item.status == status, visible(audience))
+
+
+def guidance(kind: Kind, narrow: Callable[[SelectOfScalar[Item]], SelectOfScalar[Item]]) -> Gated[Item]:
+    """Of the skills, or of the notes other than facts, that are in use."""
+    in_use = select(Item).where(Item.kind == kind, Item.status == "active", text(IS_GUIDANCE))
+    return Gated(lambda gate: narrow(in_use.where(gate)))
+
+
+def _one_by_one(gate: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The CASE keeps SQLite from scanning a whole scope for ten ids."""
+    return and_(col(Item.id).in_(IDS), case((gate, True), else_=False))
+
+
+_BY_ID = Gated[Item](lambda gate: select(Item).where(_one_by_one(gate)))
+_TEXTS = Gated[tuple[int, str, Status]](lambda gate: select(Item.id, Item.text, Item.status).where(_one_by_one(gate)))
+_PREFERENCES = guidance(
+    "note", lambda notes: notes.where(Item.category == "preference").order_by(col(Item.at).desc()).limit(50)
+)
 
 
 async def read(
@@ -59,9 +109,15 @@ async def read(
     """Those of the ids that the audience may see, in the order given."""
     if not ids:
         return []
-    rows = await session.exec(_by_id(audience), params={"ids": ids})
+    rows = await _BY_ID.all(session, audience, ids=ids)
     found = {item.id: item for item in rows if item.status in statuses}
     return [found[id_] for id_ in ids if id_ in found]
+
+
+async def are_unchanged(session: Session, audience: Audience, known: Sequence[Item]) -> bool:
+    """Whether all of these are still in use, visible, and worded as they were."""
+    rows = await _TEXTS.all(session, audience, ids=[item.id for item in known]) if known else []
+    return set(rows) == {(item.id, item.text, "active") for item in known}
 
 
 async def get(session: Session, audience: Audience, item_id: int, statuses: Collection[Status] = ACTIVE) -> Item:
@@ -93,7 +149,7 @@ async def disputed(session: Session, audience: Audience, person_id: str, limit: 
         col(Link.relation) == "disputes",
         col(Link.to_id) == _rival.id,
         col(_rival.status) == "active",
-        _granted(audience, _rival),
+        _granted(_terms(audience), _rival),
     )
     return await paged(session, items(audience).where(Item.author_id == person_id, rival_stands), 0, limit)
 
@@ -103,14 +159,9 @@ async def paged(session: Session, query: SelectOfScalar[Item], offset: int, limi
     return list(await session.exec(query.order_by(col(Item.id).desc()).offset(offset).limit(limit))), total
 
 
-async def preferences(session: Session, audience: Audience, limit: int = 50) -> list[Item]:
-    """Newest first."""
-    return list(await session.exec(_preferences(audience, limit)))
-
-
-@prepared
-def _preferences(audience: Audience, limit: int) -> SelectOfScalar[Item]:
-    return items(audience).where(Item.category == "preference").order_by(col(Item.at).desc()).limit(limit)
+async def preferences(session: Session, audience: Audience) -> list[Item]:
+    """The newest."""
+    return await _PREFERENCES.all(session, audience)
 
 
 async def versions(session: Session, audience: Audience, item_id: int) -> list[Version]:
@@ -153,7 +204,7 @@ async def rivals(session: Session, audience: Audience, ids: Sequence[int]) -> di
     """For each of these notes that is disputed, the notes on the other side."""
     if not ids:
         return {}
-    links = (await session.exec(_DISPUTES, params={"ids": ids})).all()
+    links = await session.all(_DISPUTES, ids=ids)
     ends = [id_ for link in links for id_ in (link.from_id, link.to_id)]
     notes = {note.id: note for note in await read(session, audience, ends)}
     found = defaultdict(list)
@@ -162,14 +213,3 @@ async def rivals(session: Session, audience: Audience, ids: Sequence[int]) -> di
             found[link.from_id].append(notes[link.to_id])
             found[link.to_id].append(notes[link.from_id])
     return {id_: found[id_] for id_ in ids if id_ in found}
-
-
-def _granted(audience: Audience, item: Any) -> ColumnElement[bool]:
-    limits = {None: [], "released": [~item.staff_only], "in_channels": [item.in_channels]}
-    keys = defaultdict(list)
-    for grant in audience.grants:
-        keys[grant.only].append(grant.scope)
-    in_scope = or_(false(), *(and_(item.scope.in_(keys[only]), *limits[only]) for only in keys))
-    if audience.teammate_id is None:
-        return in_scope
-    return and_(in_scope, item.teammate_id.in_({0, audience.teammate_id}))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import literal, update
 from sqlmodel import col, select
 
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.memory import Item, Link, Version, Vote
 from bob.db.tables.teammates import Teammate
 from bob.errors import Forgotten, Refused

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete
 from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Vote
 from bob.db.tables.workspace import Person
 from bob.errors import EditConflict, NotAllowed, NotFound, Refused
@@ -19,6 +18,8 @@ from bob.workspace.audience import Actor, Audience
 
 TOTAL_LENGTH = 8000
 """Of the rules in force, as every job gets them all."""
+
+_IN_FORCE = reading.guidance("note", lambda notes: notes.where(Item.category == "rule").order_by(col(Item.id)))
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,7 @@ class Rule:
 
 async def in_force(session: Session, audience: Audience) -> list[Item]:
     """Oldest first."""
-    return list(await session.exec(_in_force(audience)))
-
-
-@reading.prepared
-def _in_force(audience: Audience) -> SelectOfScalar[Item]:
-    return reading.items(audience).where(Item.category == "rule").order_by(col(Item.id))
+    return await _IN_FORCE.all(session, audience)
 
 
 async def every(session: Session, audience: Audience) -> list[Rule]:

@@ -8,10 +8,9 @@ from typing import Self
 
 from sqlalchemy import bindparam, delete, func
 from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
 
 from bob.db import scrubbing
-from bob.db.engine import Session, upsert
+from bob.db.session import Session, upsert
 from bob.db.tables.memory import Blob, Item, Source, Use
 from bob.errors import EditConflict, HoldsSecret, NotAllowed, NotFound, Refused
 from bob.memory import deleting, drafts, editing, guidance, importing, journal, policy, reading, skill_format, writing
@@ -25,6 +24,7 @@ MOST_FILES = 500
 FOLDER_BYTES = 20_000_000
 PATH_LENGTH = 200
 _NOT_TEXT = f"{MAIN_FILE} is not plain text. Save it as UTF-8."
+_NAMED = reading.guidance("skill", lambda all_: all_.where(col(Item.title).in_(bindparam("names", expanding=True))))
 _NEAREST_FIRST = ("private", "channel", "workspace")
 
 
@@ -104,16 +104,11 @@ def built_in_for(audience: Audience) -> dict[str, Known]:
 
 async def by_name(session: Session, audience: Audience, names: list[str]) -> dict[str, Known]:
     """Of skills that share a name, the one nearest to the person counts, and a built-in one comes last."""
-    items = await session.exec(_named(audience), params={"names": names})
+    items = await _NAMED.all(session, audience, names=names)
     ranked = sorted(items, key=lambda item: (_NEAREST_FIRST.index(scopes.kind_of(item.scope)), -item.teammate_id))
     stored = {item.title: item for item in reversed(ranked)}
     found = built_in_for(audience) | {name: Known.of(item) for name, item in stored.items()}
     return {name: found[name] for name in names if name in found}
-
-
-@reading.prepared
-def _named(audience: Audience) -> SelectOfScalar[Item]:
-    return reading.items(audience, kind="skill").where(col(Item.title).in_(bindparam("names", expanding=True)))
 
 
 async def named_like(session: Session, audience: Audience, part: str, limit: int) -> list[Item]:

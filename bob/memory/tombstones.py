@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from sqlalchemy import ColumnElement, and_, bindparam, delete
 from sqlmodel import col, select
 
-from bob.db.engine import Session, add_rows, in_batches
+from bob.db.session import Session, add_rows, in_batches
 from bob.db.tables.acting import Reading
 from bob.db.tables.memory import Source, Tombstone
 from bob.errors import Forgotten
@@ -31,7 +31,7 @@ async def among(session: Session, stamps: Iterable[Stamp]) -> set[Stamp]:
     return {
         (channel_id, ts)
         for channel_id, times in _by_channel(stamps)
-        for ts in await session.exec(_AMONG, params={"channel_id": channel_id, "times": times})
+        for ts in await session.all(_AMONG, channel_id=channel_id, times=times)
     }
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, String, and_, cast, delete, false, func, o
 from sqlmodel import col
 
 from bob.db import scrubbing
-from bob.db.engine import Session, in_batches
+from bob.db.session import Session, in_batches
 from bob.db.tables.acting import PausedRun, Schedule
 from bob.db.tables.memory import Blob, Item, Passage, Source, Version
 from bob.db.tables.work import Job, Step

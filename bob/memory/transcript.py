@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sqlalchemy import bindparam
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation, Job
 from bob.memory import fences, secrets, tombstones, uses
 from bob.ports import Message
 from bob.workspace import scopes
 from bob.workspace.audience import Audience
+
+_JOBS = select(Job).where(col(Job.key).in_(bindparam("keys", expanding=True)), ~col(Job.withdrawn))
+_OPTED_OUT = select(Conversation.first_ts, Conversation.last_ts).where(
+    col(Conversation.channel_id) == bindparam("channel_id"),
+    col(Conversation.thread) == "",
+    col(Conversation.id) != bindparam("id"),
+    col(Conversation.barrier) == "opted_out",
+    col(Conversation.last_ts) >= bindparam("since"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,8 @@ async def readable(
     session: Session, audience: Audience, conversation: Conversation, messages: Sequence[Message]
 ) -> Transcript:
     """One of Bob's own messages is read only while its job is on record and all that went into it may be used here."""
+    if not messages:
+        return Transcript([], set(), "")
     forgotten = await tombstones.among(session, [(conversation.channel_id, message.ts) for message in messages])
     hidden_spans = await _off_the_record(session, conversation, messages)
     # What one person forgets in the workspace does not reach into other people's DMs and channels.
@@ -40,7 +52,7 @@ async def readable(
         and not any(first <= message.ts <= last for first, last in hidden_spans)
     ]
     keys = {message.mark.key for message in candidates if message.mark}
-    jobs = (await session.exec(select(Job).where(col(Job.key).in_(keys), ~col(Job.withdrawn)))).all() if keys else []
+    jobs = await session.all(_JOBS, keys=keys) if keys else []
     used = await uses.of_jobs(session, audience, [job.id for job in jobs])
     usable = {job.key: job for job in jobs if job.id in used and not any(a <= job.ts <= b for a, b in hidden_spans)}
     kept = [
@@ -56,13 +68,6 @@ async def _off_the_record(
     session: Session, conversation: Conversation, messages: Sequence[Message]
 ) -> Sequence[tuple[str, str]]:
     """A DM's recent messages can reach back into conversations that were not to be remembered."""
-    if conversation.thread or not messages:
+    if conversation.thread:
         return ()
-    earlier = select(Conversation.first_ts, Conversation.last_ts).where(
-        Conversation.channel_id == conversation.channel_id,
-        Conversation.thread == "",
-        Conversation.id != conversation.id,
-        Conversation.barrier == "opted_out",
-        Conversation.last_ts >= messages[0].ts,
-    )
-    return (await session.exec(earlier)).all()
+    return await session.all(_OPTED_OUT, channel_id=conversation.channel_id, id=conversation.id, since=messages[0].ts)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import delete, update
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Source, Version
 from bob.errors import EditConflict
 from bob.memory import deleting, drafts, editing, journal, policy, writing

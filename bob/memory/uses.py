@@ -5,9 +5,8 @@ from collections.abc import Collection
 
 from sqlalchemy import bindparam
 from sqlmodel import col, select
-from sqlmodel.sql.expression import Select
 
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.guidance import BuiltInUse
 from bob.db.tables.memory import Item, Use
 from bob.memory import reading
@@ -15,14 +14,22 @@ from bob.workspace.audience import Audience
 
 _GIVEN = select(Use.item_id).where(col(Use.job_id) == bindparam("job_id"), ~col(Use.inherited)).order_by(col(Use.id))
 _INGREDIENTS = select(Use.item_id).where(col(Use.derived_id).in_(reading.IDS))
+_WITH_VISIBILITY = reading.Gated[tuple[int, int, bool]](
+    lambda gate: (
+        select(col(Use.job_id), col(Use.item_id), gate)
+        .join(Item, col(Item.id) == Use.item_id)
+        .where(col(Use.job_id).in_(reading.IDS))
+    )
+)
 
 
 async def record(session: Session, job_id: int, given: Collection[int], inherited: Collection[int] = ()) -> None:
     """Whatever went into something that the job was given went into the job too."""
-    known = set(await session.exec(_GIVEN, params={"job_id": job_id}))
-    ingredients = await session.exec(_INGREDIENTS, params={"ids": list(given)}) if given else ()
+    known, ingredients = await session.together(
+        session.all(_GIVEN, job_id=job_id), session.all(_INGREDIENTS, ids=given)
+    )
     rows = [{"job_id": job_id, "item_id": id_, "inherited": False} for id_ in given if id_ not in known]
-    behind = {*inherited, *ingredients} - known - set(given)
+    behind = {*inherited, *ingredients} - set(known) - set(given)
     rows += [{"job_id": job_id, "item_id": id_, "inherited": True} for id_ in behind]
     await add_rows(session, Use, rows)
 
@@ -32,7 +39,7 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
     if not job_ids:
         return {}
     # Scopes decide who may see a reply, whichever teammate's items it drew on.
-    rows = await session.exec(_with_visibility(audience.through(None)), params={"ids": list(job_ids)})
+    rows = await _WITH_VISIBILITY.all(session, audience.through(None), ids=job_ids)
     used = defaultdict(set)
     hidden = set()
     for job_id, item_id, is_visible in rows:
@@ -42,16 +49,10 @@ async def of_jobs(session: Session, audience: Audience, job_ids: Collection[int]
     return {job_id: used[job_id] for job_id in job_ids if job_id not in hidden}
 
 
-@reading.prepared
-def _with_visibility(audience: Audience) -> Select[int | None, int, bool]:
-    query = select(col(Use.job_id), col(Use.item_id), reading.visible(audience))
-    return query.join(Item, col(Item.id) == Use.item_id).where(col(Use.job_id).in_(reading.IDS))
-
-
 async def built_in_skills(session: Session, job_id: int) -> list[str]:
     return sorted(await session.exec(select(BuiltInUse.name).where(BuiltInUse.job_id == job_id)))
 
 
 async def given_to(session: Session, audience: Audience, job_id: int) -> list[Item]:
-    given = await session.exec(_GIVEN, params={"job_id": job_id})
+    given = await session.all(_GIVEN, job_id=job_id)
     return await reading.read(session, audience.through(None), list(given))

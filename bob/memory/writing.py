@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeGuard
 
-from sqlalchemy import insert, literal
+from sqlalchemy import BigInteger, bindparam, false, insert
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.memory import Change, Item, Outcome, Passage, Source, Use, Version
 from bob.errors import Forgotten, Refused
 from bob.memory import drafts, fences, journal, policy, tombstones
@@ -17,6 +17,10 @@ from bob.memory.drafts import Draft, Said
 from bob.workspace.audience import Actor
 
 NAME_TAKEN = "A skill of that name is there already. Edit that one, or choose another name."
+_INGREDIENTS = select(Use.item_id, bindparam("derived", type_=BigInteger), false())
+_DERIVE = insert(Use).from_select(
+    ["item_id", "derived_id", "inherited"], _INGREDIENTS.where(col(Use.job_id) == bindparam("job"))
+)
 
 
 @dataclass(frozen=True)
@@ -110,10 +114,12 @@ def _is_note(item: Item | Refused) -> TypeGuard[Item]:
 async def _without_namesakes(session: Session, checked: list[Item | Refused]) -> list[Item | Refused]:
     """One scope has one skill of a name in use."""
     new = {n: one for n, one in enumerate(checked) if isinstance(one, Item) and one.kind == "skill"}
+    if not new:
+        return checked
     query = select(Item.scope, Item.teammate_id, Item.title).filter_by(kind="skill", status="active")
     here = col(Item.scope).in_({one.scope for one in new.values()})
     named = col(Item.title).in_([one.title for one in new.values()])
-    taken = {tuple(row) for row in await session.exec(query.where(here, named))} if new else set()
+    taken = {tuple(row) for row in await session.exec(query.where(here, named))}
     for position, skill in new.items():
         if skill.status == "active":
             if (skill.scope, skill.teammate_id, skill.title) in taken:
@@ -145,11 +151,11 @@ def _matched(item: Item, twins: defaultdict[str, list[Item]]) -> Saved:
 
 async def _store(session: Session, actor: Actor, saved: Sequence[tuple[Draft, Saved]]) -> None:
     new = [(draft, result) for draft, result in saved if result.outcome in ("created", "proposed")]
-    revisions = {scope: await journal.bump(session, scope) for scope in {draft.scope for draft, _ in new}}
+    scopes, only_chats = {draft.scope for draft, _ in new}, all(draft.kind == "message" for draft, _ in new)
+    revisions = {scope: await journal.bump(session, scope, only_chats=only_chats) for scope in scopes}
     for _, result in new:
         result.item.revision = revisions[result.item.scope]
-        session.add(result.item)
-    await session.flush()
+    await session.insert(*(result.item for _, result in new))
 
     passages = [{"item_id": r.item.id, "text": drafts.passage_of(d.kind, r.item.text)} for d, r in new]
     await add_rows(session, Passage, passages)
@@ -163,7 +169,4 @@ async def _store(session: Session, actor: Actor, saved: Sequence[tuple[Draft, Sa
         if d.kind != "message"
     ]
     await add_rows(session, Change, entries)
-    for draft, result in new:
-        if draft.job_id:
-            ingredients = select(Use.item_id, literal(result.item.id)).where(Use.job_id == draft.job_id)
-            await session.exec(insert(Use).from_select(["item_id", "derived_id"], ingredients))
+    await session.send(_DERIVE, *({"derived": r.item.id, "job": d.job_id} for d, r in new if d.job_id))

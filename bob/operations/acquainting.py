@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.errors import Forgotten, HoldsSecret, Refused
 from bob.memory import deleting, drafts, editing, journal, profile, reading, wording, writing

@@ -3,7 +3,7 @@
 from sqlmodel import col, select
 
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.acting import Approval, ApprovalState
 from bob.db.tables.work import Job
 from bob.errors import NotAllowed, NotFound
@@ -43,7 +43,7 @@ async def ask_again(services: Services, viewer: Viewer, approval_id: int) -> boo
         lane = conversations.lane_of(Place(job.channel_id, job.thread))
         is_new = not approval.origin.get("asked_again")
         approval.origin = approval.origin | {"asked_again": True}
-        return is_new and await queue.enqueue(session, kind, f"again:{approval.id}", ids, lane=lane, once=True)
+        return is_new and await queue.enqueue_once(session, kind, f"again:{approval.id}", ids, lane=lane)
 
 
 async def stop(services: Services, person_id: str, place: Place) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Category, Item
 from bob.errors import EditConflict, NotAllowed, Refused
 from bob.memory import autosaving, browsing, drafts, editing, reading, writing

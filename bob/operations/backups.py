@@ -12,7 +12,8 @@ from sqlmodel import col
 from bob.config import Config
 from bob.db import archive, copying, processes
 from bob.db.archive import Manifest
-from bob.db.engine import Database, Session, open_database
+from bob.db.engine import Database, open_database
+from bob.db.session import Session
 from bob.db.tables.acting import Approval
 from bob.db.tables.work import Work
 from bob.errors import ConfigError, InvalidInput

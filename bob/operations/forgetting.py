@@ -9,7 +9,8 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob.db import queue, scrubbing
-from bob.db.engine import Database, Session, in_batches
+from bob.db.engine import Database
+from bob.db.session import Session, in_batches
 from bob.db.tables.acting import PausedRun, Schedule
 from bob.db.tables.curating import Plan, PlanLine
 from bob.db.tables.memory import Item

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.errors import SlackError
 from bob.jobs.answering import answer
 from bob.jobs.request import Request, conversation_apart
@@ -24,7 +24,7 @@ async def start(
     ids = {"person": person_id, "dm": dm_channel_id, "channel": channel_id, "question": question_ts}
     ids["ts"] = ts_of(clock.now())
     lane = conversations.lane_of(Place(dm_channel_id))
-    return await queue.enqueue(session, KIND, f"{dm_channel_id}:{offer_ts}", ids, lane=lane, once=True)
+    return await queue.enqueue_once(session, KIND, f"{dm_channel_id}:{offer_ts}", ids, lane=lane)
 
 
 async def run(services: Services, lease: queue.Lease) -> None:

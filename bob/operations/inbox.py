@@ -1,11 +1,12 @@
 """Takes in what people say. All that Bob will do about a message is committed here, before Slack gets its ack."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session, upsert
-from bob.db.tables.teammates import Handover
+from bob.db.session import Session, add_rows
+from bob.db.tables.teammates import Handover, Teammate
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Person
 from bob.jobs.request import Request
@@ -38,7 +39,11 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
         return
     place = place_of(message, is_dm=is_dm)
     async with services.db.write() as session:
-        conversation = await _conversation_for(services, session, place, message)
+        conversation, team, asked_lately = await session.together(
+            _conversation_for(services, session, place, message),
+            teammates.everyone(session),
+            queue.asked_since(session, message.author_id, clock.now() - timedelta(minutes=1)),
+        )
         is_first = conversation is None
         if conversation is None and is_addressed:
             conversation = await conversations.begin(session, place, message.ts, message.author_id)
@@ -51,16 +56,17 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
         if is_addressed and conversation.starter_id is None:
             is_first, conversation.starter_id = True, message.author_id
         is_follow_up = conversation.starter_id == message.author_id and not message.is_for_someone_else
-        conversation.last_ts = max(conversation.last_ts, message.ts)
+        if message.ts > conversation.last_ts:
+            await session.change(conversation, last_ts=message.ts)
         ids = {"conversation": conversation.id, "ts": message.ts}
         if opting_out.is_said_in(conversation, message):
             ids["taken_back"] = await opting_out.apply(session, conversation, message.author_id)
             await updating.request(session, conversation)
         await timer.start(session, conversation, services.quiet)
         if is_addressed or is_follow_up:
-            await _hand_over(session, conversation, message, is_first=is_first)
+            await _hand_over(session, conversation, message, team, is_first=is_first)
             key = f"{message.channel_id}:{message.ts}"
-            if await queue.asked_since(session, message.author_id, clock.now() - timedelta(minutes=1)) >= MOST_A_MINUTE:
+            if asked_lately >= MOST_A_MINUTE:
                 ids["is_too_fast"] = True
             lane = conversations.lane_of(place)
             await queue.enqueue(session, MESSAGE, key, ids, lane=lane, asker=message.author_id, once=True)
@@ -71,18 +77,18 @@ async def open_request(
 ) -> Request | None:
     """None if the message is gone. Without the event in hand, as after a crash, its text comes from Slack."""
     async with services.db.read() as session:
-        conversation = await session.get(Conversation, conversation_id)
+        conversation, team = await session.together(
+            session.get(Conversation, conversation_id), teammates.everyone(session)
+        )
         if conversation is None or await tombstones.among(session, [(conversation.channel_id, ts)]):
             return None
-        team = await teammates.everyone(session)
         teammate = await teammates.holding(session, conversation.id, ts) if team else teammates.BOB
     place = conversations.place_of(conversation)
     found = [from_event] if from_event else await services.slack.read(place, since=ts, until=ts)
     if not found or found[0].from_bot:
         return None
-    person = await services.directory.person(found[0].author_id)
-    [message] = await services.directory.with_names(found)
-    room = await services.directory.room(place.channel_id)
+    person, room = await services.directory.person_in(found[0].author_id, place.channel_id)
+    [message] = await services.directory.with_names(found, known=[person])
     return Request(conversation, teammates.addressed(message, team)[1], person, room, teammate=teammate)
 
 
@@ -126,15 +132,17 @@ async def _calls_a_teammate(services: Services, message: Message) -> bool:
     return bool(called and called.id and rest.typed != message.typed)
 
 
-async def _hand_over(session: Session, conversation: Conversation, message: Message, *, is_first: bool) -> None:
+async def _hand_over(
+    session: Session, conversation: Conversation, message: Message, team: Sequence[Teammate], *, is_first: bool
+) -> None:
     """A conversation starts with the channel's default, and stays with whoever was called last."""
-    if not (team := await teammates.everyone(session)):
+    if not team:
         return
     called, _ = teammates.addressed(message, team)
     teammate_id = called.id if called else await teammates.default_in(session, message.channel_id) if is_first else None
     if teammate_id is not None:
         row = {"conversation_id": conversation.id, "ts": message.ts, "teammate_id": teammate_id}
-        await session.exec(upsert(session, Handover).values(row).on_conflict_do_nothing())
+        await add_rows(session, Handover, [row], unless_there=True)
 
 
 async def _listens_in(services: Services, channel_id: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Change, Item, Outcome
 from bob.db.tables.work import Conversation, Job
 from bob.db.tables.workspace import Channel, Person

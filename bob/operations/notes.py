@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Source, Version
 from bob.errors import EditConflict, NotAllowed, NotFound
 from bob.memory import deleting, editing, reading, undoing

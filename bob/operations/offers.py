@@ -3,7 +3,7 @@
 from sqlalchemy import delete
 from sqlmodel import col
 
-from bob.db.engine import Session, add_rows
+from bob.db.session import Session, add_rows
 from bob.db.tables.looking import Offer, Unasked
 from bob.errors import NotFound
 from bob.memory import tombstones

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session, upsert
+from bob.db.session import Session, upsert
 from bob.db.tables.service import Heartbeat, Unread
 from bob.db.tables.work import Conversation
 from bob.ports import ChannelInfo, Place, time_of, ts_of

@@ -9,7 +9,8 @@ from sqlalchemy import delete, func, insert, update
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Database, Session, in_batches
+from bob.db.engine import Database
+from bob.db.session import Session, in_batches
 from bob.db.tables.acting import Schedule
 from bob.db.tables.curating import Plan, PlanLine, Purpose
 from bob.db.tables.memory import Item

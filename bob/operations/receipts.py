@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import NotAllowed, NotFound
@@ -79,7 +79,7 @@ async def share(services: Services, viewer: Viewer, item_id: int) -> None:
         _, job = await _held_answer(session, viewer, item_id)
         ids = {"item": item_id, "job": job.id, "since": job.ts}
         lane = conversations.lane_of(Place(job.channel_id, job.thread))
-        if await queue.enqueue(session, SHARING, str(item_id), ids, lane=lane, asker=viewer.person.id, once=True):
+        if await queue.enqueue_once(session, SHARING, str(item_id), ids, lane=lane, asker=viewer.person.id):
             activity.record(session, Event.ANSWER_SHARED, viewer.person.id, job.channel_id)
 
 

@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime
 
-from bob.db.engine import Session
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.work import Conversation
 from bob.errors import InvalidInput, NotAllowed, Refused

@@ -7,8 +7,9 @@ from sqlalchemy import update
 from sqlmodel import col
 
 from bob import clock
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
 from bob.db.queue import Lease
+from bob.db.session import Session
 from bob.db.tables.work import Work
 from bob.memory import expiry
 from bob.workspace import settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.errors import NotAllowed, Refused
 from bob.memory import rules, writing

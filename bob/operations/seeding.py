@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from sqlmodel import col, select
 
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.exchange import ImportedStretch
 from bob.db.tables.work import Conversation
 from bob.db.tables.workspace import Channel, Person

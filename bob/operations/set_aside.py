@@ -8,7 +8,8 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Database, Session, announce
+from bob.db.engine import Database
+from bob.db.session import Session, announce
 from bob.db.tables.work import Conversation, Job, Work
 from bob.errors import NotFound
 from bob.operations import inbox

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, delete
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.console import ConsolePass, PassKind
 from bob.db.tables.workspace import Person
 from bob.errors import NotAllowed, NotFound

@@ -12,7 +12,7 @@ from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from bob.db import scrubbing
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.db.tables.teammates import Seat, Teammate
 from bob.db.tables.workspace import Person

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 from functools import cache, partial
@@ -54,7 +54,7 @@ class Embedder:
         # Calls to an endpoint that hangs must not use up the threads that the rest of Bob shares.
         self._threads = None if self.is_local else ThreadPoolExecutor(8, "bob-embedder")
         self._encode: Encoder | None = None
-        self._asked: dict[tuple[str, ...], list[Meaning] | None] = {}
+        self._asked: dict[tuple[str, ...], Future[list[Meaning] | None]] = {}
         self._retry_at = clock.now()
 
     @property
@@ -86,11 +86,23 @@ class Embedder:
 
     def encode_question(self, texts: list[str]) -> list[Meaning] | None:
         """A job asks with the same words for skills, for notes, and for what only its asker may see."""
-        meanings = self._asked.get(tuple(texts)) or self.encode(texts)
-        if len(self._asked) >= _QUESTIONS_KEPT:
-            self._asked = {}
-        self._asked[tuple(texts)] = meanings
-        return meanings
+        key, new = tuple(texts), Future[list[Meaning] | None]()
+        asked = self._asked = self._asked if len(self._asked) < _QUESTIONS_KEPT or key in self._asked else {}
+        if (answer := asked.setdefault(key, new)) is new:
+            new.set_result(self.encode(texts))
+        if answer.result() is None:
+            asked.pop(key, None)
+        return answer.result()
+
+    def known(self, texts: Sequence[str]) -> list[Meaning] | None:
+        """What `encode_question` would give, if that needs no waiting."""
+        answer = self._asked.get(tuple(texts))
+        return answer.result() if answer and answer.done() else None
+
+    def anticipate(self, text: str) -> None:
+        """Not for an endpoint, which must see no text that is never searched for."""
+        if self.is_local and self.is_ready:
+            asyncio.get_running_loop().run_in_executor(self._threads, self.encode_question, [text])
 
     def _load(self, done: Future[None]) -> None:
         try:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bob.db.engine import Database, Session
+from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.memory import Kind
 from bob.memory import feed
 from bob.recall.postings import Reader
@@ -25,9 +26,10 @@ class _Scope:
 
 
 class Index:
-    def __init__(self, db: Database, model: str) -> None:
+    def __init__(self, db: Database, model: str, kinds: Sequence[Kind]) -> None:
         self._db = db
         self._model = model
+        self.kinds = kinds
         self._scopes: dict[str, _Scope] = {}
         self._loads: dict[str, asyncio.Task[None]] = {}
 
@@ -48,8 +50,9 @@ class Index:
         known = [key for key in (self._scopes if keys is None else keys) if key in self._scopes]
         async with self._db.read() as session:
             revisions = await feed.revisions(session, keys)
-        for key in known - revisions.keys():
-            self._scopes.pop(key, None)
+            for key, revision in revisions.items() if keys else ():
+                await self._skip_other_kinds(session, key, revision)
+        self.drop(known - revisions.keys())
         while behind := [key for key, revision in revisions.items() if self._scope(key).revision < revision.latest]:
             # One load a scope at a time, and a search waits only for the scopes that it needs.
             if idle := {key: revisions[key] for key in behind[:_SCOPES_AT_ONCE] if key not in self._loads}:
@@ -60,6 +63,18 @@ class Index:
         await asyncio.gather(*set(self._loads.values()), return_exceptions=True)
         self._scopes.clear()
 
+    def drop(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._scopes.pop(key, None)
+
+    async def _skip_other_kinds(self, session: Session, key: str, revision: feed.Revision) -> None:
+        """Every reply stores chats in its scope, and the next search for notes there need load nothing."""
+        old = self._scope(key)
+        if revision.removed <= old.revision < revision.latest and key not in self._loads:
+            has_changed = await feed.has_changed(session, key, self.kinds, old.revision)
+            if not has_changed and self._scopes.get(key) is old:
+                self._scopes[key] = _Scope(revision.latest, old.shelves)
+
     def _scope(self, key: str) -> _Scope:
         return self._scopes.get(key) or _Scope()
 
@@ -69,7 +84,7 @@ class Index:
             async with self._db.read() as session:
                 changed = await self._changed(session, old)
                 active = {
-                    key: await feed.active_ids(session, key)
+                    key: await feed.active_ids(session, key, self.kinds)
                     for key, scope in old.items()
                     if scope.shelves and scope.revision < revisions[key].removed
                 }
@@ -89,7 +104,10 @@ class Index:
         for key, scope in old.items():
             keys_at[scope.revision].append(key)
         # A set, because an item that moves between two of these statements is in both.
-        return sorted({id_ for since, keys in keys_at.items() for id_ in await feed.changed_ids(session, keys, since)})
+        changed = set()
+        for since, keys in keys_at.items():
+            changed.update(await feed.changed_ids(session, keys, self.kinds, since))
+        return sorted(changed)
 
 
 def shelve(entries: Iterable[feed.Entry], reader: Reader) -> list[Shelf]:

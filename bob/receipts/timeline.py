@@ -2,7 +2,7 @@
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session, add_rows
 from bob.db.tables.work import Conversation, Job, Step
 from bob.memory import secrets
 
@@ -18,7 +18,7 @@ async def add(session: Session, job_id: int, summary: str, detail: str = "") -> 
         conversation = await session.get_one(Conversation, job.conversation_id)
         may_keep = job.mode == "full" and not job.withdrawn and conversation.barrier != "opted_out"
         detail = secrets.mask(detail[: 2 * DETAIL_LENGTH])[:DETAIL_LENGTH] if may_keep else ""
-    session.add(Step(job_id=job_id, summary=summary, detail=detail))
+    await add_rows(session, Step, [{"job_id": job_id, "summary": summary, "detail": detail}])
 
 
 async def steps(session: Session, job: Job) -> list[Step]:

@@ -5,7 +5,7 @@ from uuid import uuid4
 from sqlmodel import col, select
 
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation, Job
 from bob.errors import SlackError
 from bob.memory import reading, uses

@@ -42,6 +42,8 @@ class Messages:
     async def run(self, lease: Lease) -> None:
         ids = lease.work.ids
         from_event = self._at_hand.take(lease.work.key.partition(":")[2])
+        if from_event:
+            self._services.search.anticipate(from_event.text)
         request = await inbox.open_request(self._services, ids["conversation"], ids["ts"], from_event)
         if request is None:
             return

@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import delete
 from sqlmodel import col, select
 
-from bob.db.engine import Database, upsert
+from bob.db.engine import Database
+from bob.db.session import upsert
 from bob.db.tables.service import SlackPause
 from bob.errors import SlackError, StorageError
 from bob.slack.client import Method, SlackClient

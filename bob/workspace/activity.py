@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.workspace import Activity
 
 
@@ -34,4 +34,4 @@ class Event(StrEnum):
 
 
 def record(session: Session, event: Event, person_id: str | None, channel_id: str = "", detail: str = "") -> None:
-    session.add(Activity(event=event, person_id=person_id, channel_id=channel_id, detail=detail))
+    session.append(Activity, event=event.value, person_id=person_id, channel_id=channel_id, detail=detail)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import bindparam
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Conversation
 from bob.ports import Place, time_of
 
@@ -28,9 +28,7 @@ def lane_of(place: Place) -> str:
 
 async def around(session: Session, place: Place, ts: str) -> Conversation | None:
     """The last conversation in this place that had begun by `ts`."""
-    return (
-        await session.exec(_AROUND, params={"channel_id": place.channel_id, "thread": place.thread, "ts": ts})
-    ).first()
+    return await session.first(_AROUND, channel_id=place.channel_id, thread=place.thread, ts=ts)
 
 
 async def has_any(session: Session, channel_id: str) -> bool:
@@ -47,6 +45,5 @@ async def begin(session: Session, place: Place, ts: str, starter_id: str | None)
     conversation = Conversation(
         channel_id=place.channel_id, thread=place.thread, starter_id=starter_id, first_ts=first_ts, last_ts=ts
     )
-    session.add(conversation)
-    await session.flush()
+    await session.insert(conversation)
     return conversation

@@ -78,6 +78,9 @@ class Directory:
             channel, doubtful = await self._stored_room(channel_id)
         return Room(channel, frozenset(person_id for person_id, _ in doubtful), is_certain)
 
+    async def person_in(self, person_id: str, channel_id: str) -> tuple[Person, Room]:
+        return await asyncio.gather(self.person(person_id), self.room(channel_id))
+
     async def channels_of(self, person: Person) -> dict[str, str]:
         """The names, by id, of the channels and group DMs that this person shares with Bob."""
         is_fresh = _is_fresh(person.channels_checked_at, MEMBERSHIP_TRUSTED_FOR)
@@ -115,12 +118,14 @@ class Directory:
             return replace(message, from_bot=True)
         return message
 
-    async def with_names(self, messages: Sequence[Message]) -> list[Message]:
+    async def with_names(self, messages: Sequence[Message], known: Sequence[Person] = ()) -> list[Message]:
         """Fill in the authors' names, and put names in place of mentions."""
         messages = [await self.with_bots_known(message) for message in messages]
         wanted = {id_ for message in messages for id_ in (message.author_id, *message.mentions) if id_}
-        async with self._db.read() as session:
-            names = dict((await session.exec(_NAMES, params={"ids": list(wanted)})).all())
+        names = {person.id: person.name for person in known}
+        if wanted - names.keys():
+            async with self._db.read() as session:
+                names |= await session.all(_NAMES, ids=wanted)
         for person_id in wanted - names.keys():
             names[person_id] = (await self.person(person_id)).name
 
@@ -146,10 +151,11 @@ class Directory:
 
     async def _stored_room(self, channel_id: str) -> tuple[Channel, Sequence[tuple[str, datetime | None]]]:
         async with self._db.read() as session:
-            channel = await session.get(Channel, channel_id) or Channel(id=channel_id)
-            if channel.kind == "dm":
-                return channel, ()
-            return channel, (await session.exec(_PRESENT_WHO_MAY_BE_OUTSIDERS, params={"channel_id": channel_id})).all()
+            stored, doubtful = await session.together(
+                session.get(Channel, channel_id), session.all(_PRESENT_WHO_MAY_BE_OUTSIDERS, channel_id=channel_id)
+            )
+        channel = stored or Channel(id=channel_id)
+        return channel, () if channel.kind == "dm" else doubtful
 
     async def _fetch(self, fetch: Callable[[str], Awaitable[None]], id_: str) -> bool:
         """Whether Slack answered. Jobs that need the same answer share one call."""

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, delete, exists, update
 from sqlmodel import SQLModel, col
 
 from bob import clock
-from bob.db.engine import Session, upsert
+from bob.db.session import Session, upsert
 from bob.db.tables.workspace import Channel, Membership, Person
 from bob.ports import ChannelInfo, Profile
 

@@ -10,7 +10,7 @@ from sqlmodel import select
 
 from bob import clock
 from bob.db import queue
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.workspace import Setting
 from bob.errors import NotAllowed
 from bob.workspace import activity
@@ -165,7 +165,7 @@ _STORED = select(Setting)
 
 
 async def load(session: Session) -> Settings:
-    return Settings.model_validate({row.name: row.value for row in await session.exec(_STORED)})
+    return Settings.model_validate({row.name: row.value for row in await session.all(_STORED)})
 
 
 def check_may_change(actor: Actor) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlmodel import col, select
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.teammates import Handover, Learning, Seat, Teammate
 from bob.ports import Message
 from bob.text import shortened
@@ -23,7 +23,7 @@ _EVERYONE = select(Teammate)
 
 async def everyone(session: Session, *, archived_too: bool = False) -> list[Teammate]:
     """By name, without Bob."""
-    found = [one for one in await session.exec(_EVERYONE) if archived_too or not one.archived]
+    found = [one for one in await session.all(_EVERYONE) if archived_too or not one.archived]
     return sorted(found, key=lambda one: one.name.casefold())
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, update
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.tokens import PersonalToken, Purpose
 from bob.db.tables.workspace import Person
 from bob.errors import NotFound, Refused

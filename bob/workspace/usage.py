@@ -9,7 +9,7 @@ from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.workspace import Usage
 from bob.workspace.settings import Settings
 
@@ -27,7 +27,7 @@ def record(
     session: Session, kind: Literal["job", "learning", "look"], person_id: str | None, spent_in: int, spent_out: int
 ) -> None:
     if spent_in or spent_out:
-        session.add(Usage(kind=kind, person_id=person_id, input_tokens=spent_in, output_tokens=spent_out))
+        session.append(Usage, kind=kind, person_id=person_id, input_tokens=spent_in, output_tokens=spent_out)
 
 
 async def totals(session: Session, since: datetime) -> list[Total]:

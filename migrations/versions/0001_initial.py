@@ -464,6 +464,14 @@ def upgrade():
     op.create_index("ix_item_category", "item", ["scope", "kind", "status", "category", "at", "id"], unique=False)
     op.create_index("ix_item_dated", "item", ["scope", "kind", "status", "at", "id"], unique=False)
     op.create_index(op.f("ix_item_digest"), "item", ["digest"], unique=False)
+    op.create_index(
+        "ix_item_guidance",
+        "item",
+        ["scope", "kind", "status", "category", "at", "id"],
+        unique=False,
+        sqlite_where=sa.text("(kind = 'skill' OR category <> 'fact')"),
+        postgresql_where=sa.text("(kind = 'skill' OR category <> 'fact')"),
+    )
     op.create_index(op.f("ix_item_job_id"), "item", ["job_id"], unique=False)
     op.create_index(
         "ix_item_labelled",

@@ -15,11 +15,12 @@ pytestmark = pytest.mark.both_databases
 
 async def add(db, key, **options):
     async with db.write() as session:
-        return await queue.enqueue(session, "test", key, **options)
+        await queue.enqueue(session, "test", key, **options)
 
 
-async def claimed(db):
-    return await queue.claim(db, ())
+async def claimed(db, held=()):
+    async with db.write() as session:
+        return await queue.claim(db, session, held)
 
 
 async def finish(lease):
@@ -49,7 +50,10 @@ async def test_work_that_may_happen_once_is_not_added_again_after_it_is_done(db)
     for lease in await claimed(db):
         await finish(lease)
 
-    assert (await add(db, "once", once=True), await add(db, "timer")) == (False, True)
+    await add(db, "once", once=True)
+    await add(db, "timer")
+
+    assert [lease.work.key for lease in await claimed(db)] == ["test:timer"]
 
 
 async def test_a_worker_whose_lease_was_taken_over_cannot_write(db, monkeypatch):
@@ -68,7 +72,7 @@ async def test_two_processes_never_claim_the_same_work(db, config):
     for number in range(40):
         await add(db, str(number))
     async with open_database(config) as other:
-        batches = await asyncio.gather(*(queue.claim(one, ()) for one in (db, other) * 12))
+        batches = await asyncio.gather(*(claimed(one) for one in (db, other) * 12))
 
     assert sorted(lease.work.key for batch in batches for lease in batch) == sorted(f"test:{n}" for n in range(40))
 
@@ -79,7 +83,7 @@ async def test_neither_one_person_nor_bobs_own_chores_take_all_the_workers(db):
         await add(db, f"chore{number}")
     await add(db, "patient", asker="U2")
     held = []
-    while more := await queue.claim(db, held):
+    while more := await claimed(db, held):
         held += more
 
     askers = Counter(lease.work.asker for lease in held)

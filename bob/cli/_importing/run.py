@@ -12,7 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from bob.cli._terminal import printable
 from bob.config import Config
-from bob.db.engine import Database, in_batches, open_database
+from bob.db.engine import Database, open_database
+from bob.db.session import in_batches
 from bob.errors import InvalidInput
 from bob.exchange import formats, markdown, rehearsal, restoring, skills, vectors
 from bob.exchange.dates import Order

@@ -4,22 +4,22 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, json, part_of, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, json, part_of, serial, word
 
 ApprovalState = Literal["waiting", "approved", "acting", "acted", "denied", "expired", "cancelled", "unknown"]
 Pause = Literal["by_hand", "owner_left", "place_gone", "outsiders_joined"]
 
 
-class PausedRun(SQLModel, table=True):
+class PausedRun(Row, table=True):
     """All the words of a job that waits. Withdrawing the job deletes this row, which cancels it."""
 
     job_id: int = part_of("job", primary_key=True)
     saved: str
 
 
-class Approval(SQLModel, table=True):
+class Approval(Row, table=True):
     __table_args__ = (NEVER_REUSE_IDS,)
 
     id: int = serial()
@@ -31,7 +31,7 @@ class Approval(SQLModel, table=True):
     """The kind and ids of the work that began the job, for *Ask again*."""
 
 
-class Reading(SQLModel, table=True):
+class Reading(Row, table=True):
     """A message from outside its own conversation that went into a job."""
 
     __table_args__ = (Index("ix_reading_message", "channel_id", "ts"),)
@@ -41,7 +41,7 @@ class Reading(SQLModel, table=True):
     ts: str = Field(primary_key=True)
 
 
-class WorkingNote(SQLModel, table=True):
+class WorkingNote(Row, table=True):
     """How a tool failed and what then worked. A shape is the names and types of arguments, never their values."""
 
     tool: str = Field(primary_key=True)
@@ -51,7 +51,7 @@ class WorkingNote(SQLModel, table=True):
     expires_at: datetime
 
 
-class Schedule(SQLModel, table=True):
+class Schedule(Row, table=True):
     __table_args__ = (NEVER_REUSE_IDS,)
 
     id: int = serial()

@@ -1,5 +1,6 @@
 """Column shapes that the tables share."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, CheckConstraint, Index, Integer, String, text
@@ -18,6 +19,25 @@ SQLModel.metadata.naming_convention = {
 NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 _ID: Any = BigInteger().with_variant(Integer(), "sqlite")
+
+
+class Row(SQLModel):
+    def __init__(self, **values: Any) -> None:
+        # SQLModel's own sets each field through two layers of hooks, which takes longer than storing the row.
+        self.__dict__.update(self.with_defaults(values))
+
+    @classmethod
+    def with_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
+        fixed, made = _defaults(cls)
+        return fixed | {name: make() for name, make in made.items() if name not in values} | values
+
+
+@cache
+def _defaults(table: type[Row]) -> tuple[dict[str, Any], dict[str, Any]]:
+    fields = table.model_fields
+    made = {name: field.default_factory for name, field in fields.items() if field.default_factory}
+    fixed = {name: None if field.is_required() else field.default for name, field in fields.items() if name not in made}
+    return fixed, made
 
 
 def serial() -> Any:

@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel, col
+from sqlmodel import Field, col
 
-from bob.db.tables.columns import word
+from bob.db.tables.columns import Row, word
 from bob.db.tables.work import Job
 
 PassKind = Literal["link", "session"]
 
 
-class ConsolePass(SQLModel, table=True):
+class ConsolePass(Row, table=True):
     """A one-time link or a session. Only the hash of its secret is kept, so a backup signs nobody in."""
 
     digest: str = Field(primary_key=True)

@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel, col
+from sqlmodel import Field, col
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, now, part_of, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, big, json, now, part_of, serial, word
 from bob.db.tables.memory import Change
 
 Purpose = Literal["forget", "tidy"]
@@ -14,7 +14,7 @@ Target = Literal["item", "version", "job", "schedule"]
 Why = Literal["words", "meaning", "repeat", "expired"]
 
 
-class Fence(SQLModel, table=True):
+class Fence(Row, table=True):
     """Nothing that was said up to `ts` and has all these words gets into the scope again."""
 
     __table_args__ = (Index("ix_fence_scope", "scope", "ts"),)
@@ -25,7 +25,7 @@ class Fence(SQLModel, table=True):
     hashes: list[int] = json(list)
 
 
-class Plan(SQLModel, table=True):
+class Plan(Row, table=True):
     """A "will go / will stay" preview that waits for its confirmation."""
 
     __table_args__ = (NEVER_REUSE_IDS,)
@@ -37,7 +37,7 @@ class Plan(SQLModel, table=True):
     hashes: list[int] = json(list)
 
 
-class PlanLine(SQLModel, table=True):
+class PlanLine(Row, table=True):
     plan_id: int = part_of("plan", primary_key=True)
     number: int = Field(default=0, primary_key=True)
     target: Target = word()
@@ -50,7 +50,7 @@ class PlanLine(SQLModel, table=True):
     keeper_version: int = 0
 
 
-class Clutter(SQLModel, table=True):
+class Clutter(Row, table=True):
     """A note that tidying found: it repeats `keeper_id` or, with none, has expired."""
 
     item_id: int = part_of("item", primary_key=True)

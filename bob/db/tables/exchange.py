@@ -2,10 +2,12 @@
 
 from datetime import datetime
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
+
+from bob.db.tables.columns import Row
 
 
-class Installation(SQLModel, table=True):
+class Installation(Row, table=True):
     """A random name, made at the first export, by which this Bob knows his own items when they come back."""
 
     name: str = Field(primary_key=True)
@@ -13,7 +15,7 @@ class Installation(SQLModel, table=True):
     """An item stored before this that is missing was deleted. A later one was lost by going back to a backup."""
 
 
-class ImportedStretch(SQLModel, table=True):
+class ImportedStretch(Row, table=True):
     """Some messages of a Slack export that have been through learning."""
 
     channel_id: str = Field(primary_key=True)

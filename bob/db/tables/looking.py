@@ -4,19 +4,19 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, now, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, now, serial, word
 
 OfferState = Literal["passed", "waiting", "sent", "accepted", "declined"]
 
 
-class Look(SQLModel, table=True):
+class Look(Row, table=True):
     id: int = serial()
     at: datetime = now()
 
 
-class Lookout(SQLModel, table=True):
+class Lookout(Row, table=True):
     """Says which channels the next look should read."""
 
     channel_id: str = Field(primary_key=True)
@@ -25,7 +25,7 @@ class Lookout(SQLModel, table=True):
     """When the newest question that may still be open was asked."""
 
 
-class Offer(SQLModel, table=True):
+class Offer(Row, table=True):
     """A question that Bob has weighed. One that he passed over keeps its row, so that it is weighed only once."""
 
     __table_args__ = (Index("ix_offer_question", "channel_id", "question_ts", unique=True), NEVER_REUSE_IDS)
@@ -42,7 +42,7 @@ class Offer(SQLModel, table=True):
     ts: str = ""
 
 
-class Unasked(SQLModel, table=True):
+class Unasked(Row, table=True):
     """Someone who chose *Never ask me*."""
 
     person_id: str = Field(primary_key=True)

@@ -4,9 +4,21 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Index, text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, now, part_of, partial_index, points_to, rule, serial, word
+from bob.db.tables.columns import (
+    NEVER_REUSE_IDS,
+    Row,
+    big,
+    json,
+    now,
+    part_of,
+    partial_index,
+    points_to,
+    rule,
+    serial,
+    word,
+)
 
 Kind = Literal["note", "message", "skill", "file"]
 Category = Literal["fact", "preference", "lesson", "rule"]
@@ -20,16 +32,17 @@ Outcome = Literal[
 
 # Said as an equality, which PostgreSQL expects few rows to meet. With "<> '[]'" it would read the whole table.
 IS_LABELLED = """substr(CAST(labels AS TEXT), 2, 1) = '"'"""
+IS_GUIDANCE = "(kind = 'skill' OR category <> 'fact')"
 
 
-class Scope(SQLModel, table=True):
+class Scope(Row, table=True):
     key: str = Field(primary_key=True)
     revision: int = 0
     removed_revision: int = 0
     """The revision at which an item last left this scope or stopped being active."""
 
 
-class Item(SQLModel, table=True):
+class Item(Row, table=True):
     __table_args__ = (
         rule("item_kind_is_known", "kind IN ('note', 'message', 'skill', 'file')"),
         rule("item_status_is_known", "status IN ('proposed', 'active', 'retired')"),
@@ -50,6 +63,8 @@ class Item(SQLModel, table=True):
         Index("ix_item_category", "scope", "kind", "status", "category", "at", "id"),
         partial_index("ix_item_labelled", "scope", "kind", "status", "at", "id", where=IS_LABELLED),
         partial_index("ix_item_system", "scope", "kind", "status", "origin", "at", "id", where="origin = 'system'"),
+        # Where nearly all notes are facts, SQLite's statistics say that the index of categories is no use.
+        partial_index("ix_item_guidance", "scope", "kind", "status", "category", "at", "id", where=IS_GUIDANCE),
         partial_index("ix_item_proposed", "scope", "status", "id", where="status = 'proposed'"),
         NEVER_REUSE_IDS,
     )  # fmt: skip
@@ -89,7 +104,7 @@ class Item(SQLModel, table=True):
     """For what Bob wrote: the job that wrote it."""
 
 
-class Version(SQLModel, table=True):
+class Version(Row, table=True):
     """Each text that an item has had, the present one included."""
 
     __table_args__ = (NEVER_REUSE_IDS,)
@@ -106,7 +121,7 @@ class Version(SQLModel, table=True):
     conversation_id: int | None = points_to("conversation")
 
 
-class Passage(SQLModel, table=True):
+class Passage(Row, table=True):
     __table_args__ = (NEVER_REUSE_IDS,)
 
     id: int = serial()
@@ -117,7 +132,7 @@ class Passage(SQLModel, table=True):
     vector: bytes | None = None
 
 
-class Source(SQLModel, table=True):
+class Source(Row, table=True):
     """A message that supports an item. For an import or a command, `channel_id` names that and `ts` is its id."""
 
     __table_args__ = (Index("ix_source_message", "channel_id", "ts", "item_id", unique=True),)
@@ -133,7 +148,7 @@ class Source(SQLModel, table=True):
     conversation_id: int | None = points_to("conversation")
 
 
-class Use(SQLModel, table=True):
+class Use(Row, table=True):
     """An item that went into a job, or into something that Bob derived. Forgetting follows these rows."""
 
     __table_args__ = (rule("use_has_one_user", "(job_id IS NULL) <> (derived_id IS NULL)"),)
@@ -146,20 +161,20 @@ class Use(SQLModel, table=True):
     """It came by way of an earlier reply, so the receipt does not count it."""
 
 
-class Tombstone(SQLModel, table=True):
+class Tombstone(Row, table=True):
     """A message or ref that may never be learned, quoted or imported again."""
 
     channel_id: str = Field(primary_key=True)
     ts: str = Field(primary_key=True)
 
 
-class Link(SQLModel, table=True):
+class Link(Row, table=True):
     from_id: int = part_of("item", primary_key=True)
     to_id: int = part_of("item", primary_key=True)
     relation: Literal["refers", "disputes"] = word(primary_key=True, index=True)
 
 
-class Vote(SQLModel, table=True):
+class Vote(Row, table=True):
     """A person's approval of one exact text of a rule."""
 
     item_id: int = part_of("item", primary_key=True)
@@ -167,7 +182,7 @@ class Vote(SQLModel, table=True):
     version: int
 
 
-class Blob(SQLModel, table=True):
+class Blob(Row, table=True):
     """The bytes of a file, or of one file in a skill's folder."""
 
     item_id: int = part_of("item", primary_key=True)
@@ -175,7 +190,7 @@ class Blob(SQLModel, table=True):
     content: bytes
 
 
-class Change(SQLModel, table=True):
+class Change(Row, table=True):
     """One entry of the learning log. It holds no one's words."""
 
     __table_args__ = (Index("ix_change_listing", "scope", "id"), NEVER_REUSE_IDS)

@@ -3,15 +3,15 @@
 from datetime import datetime
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import serial
+from bob.db.tables.columns import Row, serial
 
 # True only of the processes that are running now, so backups and copies leave it out.
 TRANSIENT = {"info": {"transient": True}}
 
 
-class Process(SQLModel, table=True):
+class Process(Row, table=True):
     """A running Bob."""
 
     __table_args__ = (TRANSIENT,)
@@ -22,7 +22,7 @@ class Process(SQLModel, table=True):
     is_connected: bool
 
 
-class SlackPause(SQLModel, table=True):
+class SlackPause(Row, table=True):
     """A `Retry-After` that one Bob got, for the others to keep to."""
 
     __table_args__ = (TRANSIENT,)
@@ -31,14 +31,14 @@ class SlackPause(SQLModel, table=True):
     until: datetime
 
 
-class Heartbeat(SQLModel, table=True):
+class Heartbeat(Row, table=True):
     """One row: the last moment at which some Bob was hearing Slack and could write."""
 
     id: int = serial()
     at: datetime
 
 
-class Unread(SQLModel, table=True):
+class Unread(Row, table=True):
     """A place that has yet to be read after an outage. With no channel, the list of Bob's channels."""
 
     __table_args__ = (

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, big, json, part_of, partial_index, points_to, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, big, json, part_of, partial_index, points_to, serial, word
 
 Learning = Literal["auto", "ask", "off"]
 
 
-class Teammate(SQLModel, table=True):
+class Teammate(Row, table=True):
     """Bob has the id zero and no row."""
 
     __table_args__ = (NEVER_REUSE_IDS,)
@@ -27,7 +27,7 @@ class Teammate(SQLModel, table=True):
     created_by: str | None = None
 
 
-class Seat(SQLModel, table=True):
+class Seat(Row, table=True):
     """One of a channel's teammates."""
 
     __table_args__ = (partial_index("one_default_a_channel", "channel_id", where="is_default", unique=True),)
@@ -37,7 +37,7 @@ class Seat(SQLModel, table=True):
     is_default: bool = False
 
 
-class Handover(SQLModel, table=True):
+class Handover(Row, table=True):
     """From this message on, the conversation is with this teammate."""
 
     conversation_id: int = part_of("conversation", primary_key=True)
@@ -45,7 +45,7 @@ class Handover(SQLModel, table=True):
     teammate_id: int = big()
 
 
-class Mail(SQLModel, table=True):
+class Mail(Row, table=True):
     """Its words are a hidden item that the job wrote, so they go whenever a stored reply would."""
 
     __table_args__ = (NEVER_REUSE_IDS,)

@@ -3,14 +3,14 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, now, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, now, serial, word
 
 Purpose = Literal["claude", "codex", "cursor", "cli", "other"]
 
 
-class PersonalToken(SQLModel, table=True):
+class PersonalToken(Row, table=True):
     """Only the hash of its secret is kept, so a backup lets nobody in."""
 
     __table_args__ = (NEVER_REUSE_IDS,)

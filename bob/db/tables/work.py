@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, part_of, partial_index, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, json, now, part_of, partial_index, serial, word
 from bob.db.tables.workspace import Mode
 
 Barrier = Literal["opted_out", "denied", "automation"]
 
 
-class Work(SQLModel, table=True):
+class Work(Row, table=True):
     __table_args__ = (
         partial_index("one_lease_a_lane", "lane", where="state = 'running'", unique=True),
         Index("ix_work_due", "state", "due_at"),
@@ -40,7 +40,7 @@ class Work(SQLModel, table=True):
     error: str = ""
 
 
-class Conversation(SQLModel, table=True):
+class Conversation(Row, table=True):
     """A thread or, with no `thread`, a DM's messages up to a quiet spell."""
 
     __table_args__ = (Index("ix_conversation_place", "channel_id", "thread", "first_ts"), NEVER_REUSE_IDS)
@@ -59,7 +59,7 @@ class Conversation(SQLModel, table=True):
     """Why nothing may be learned here."""
 
 
-class Job(SQLModel, table=True):
+class Job(Row, table=True):
     __table_args__ = (Index("ix_job_place", "channel_id", "thread", "ts"), NEVER_REUSE_IDS)
 
     id: int = serial()
@@ -87,7 +87,7 @@ class Job(SQLModel, table=True):
     started_at: datetime = now(index=True)
 
 
-class Step(SQLModel, table=True):
+class Step(Row, table=True):
     """One line of a job's timeline."""
 
     id: int = serial()

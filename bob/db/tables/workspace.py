@@ -4,15 +4,15 @@ from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import JSON, Index
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, json, now, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, json, now, serial, word
 from bob.ports import ChannelKind
 
 Mode = Literal["full", "read-only", "off", "incognito"]
 
 
-class Person(SQLModel, table=True):
+class Person(Row, table=True):
     id: str = Field(primary_key=True)
     name: str = ""
     timezone: str = "UTC"
@@ -29,7 +29,7 @@ class Person(SQLModel, table=True):
     """The timestamp of their last `/bob new`: their DM is not read further back."""
 
 
-class Channel(SQLModel, table=True):
+class Channel(Row, table=True):
     id: str = Field(primary_key=True)
     name: str = ""
     kind: ChannelKind = word(default="unknown")
@@ -42,7 +42,7 @@ class Channel(SQLModel, table=True):
     sealed: bool = False
 
 
-class Membership(SQLModel, table=True):
+class Membership(Row, table=True):
     """Someone who left keeps their row, so that a list fetched before they left cannot bring them back."""
 
     channel_id: str = Field(primary_key=True)
@@ -51,12 +51,12 @@ class Membership(SQLModel, table=True):
     known_at: datetime = now()
 
 
-class Setting(SQLModel, table=True):
+class Setting(Row, table=True):
     name: str = Field(primary_key=True)
     value: Any = Field(sa_type=JSON)
 
 
-class Activity(SQLModel, table=True):
+class Activity(Row, table=True):
     """Who did what and when. It holds no one's words, and outlives the jobs and items that it names."""
 
     __table_args__ = (
@@ -74,7 +74,7 @@ class Activity(SQLModel, table=True):
     detail: str = ""
 
 
-class Usage(SQLModel, table=True):
+class Usage(Row, table=True):
     __table_args__ = (Index("ix_usage_sums", "at", "kind", "person_id", "input_tokens", "output_tokens"),)
 
     id: int = serial()

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Job
 from bob.errors import BobError, InvalidInput, LeaseLost, Outdated, Refused, SlackError, StorageError
 from bob.jobs import readings

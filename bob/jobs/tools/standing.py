@@ -1,6 +1,6 @@
 """What a tool checks in its own transaction before it writes."""
 
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.work import Job
 from bob.errors import Outdated
 from bob.jobs.run import Run

@@ -7,7 +7,7 @@ from sqlalchemy import delete
 from sqlmodel import col, select
 
 from bob import clock
-from bob.db.engine import Session
+from bob.db.session import Session
 from bob.db.tables.acting import WorkingNote
 from bob.llm import ToolSpec
 
@@ -28,7 +28,7 @@ async def keep(session: Session, tool: str, trouble: str, failed_shape: str, wor
 
 
 async def current(session: Session) -> list[WorkingNote]:
-    return [note for note in await session.exec(_CURRENT) if note.expires_at > clock.now()]
+    return [note for note in await session.all(_CURRENT) if note.expires_at > clock.now()]
 
 
 def advice(note: WorkingNote) -> str:

@@ -1,6 +1,6 @@
 """The Home tab."""
 
-from bob.db.engine import in_batches
+from bob.db.session import in_batches
 from bob.operations import status
 from bob.operations.overview import Overview, overview
 from bob.ports import Button
