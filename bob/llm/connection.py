@@ -63,6 +63,7 @@ class Connection:
             base_url=_url(config),
             timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
+            http_client=openai.DefaultAioHttpClient(),
         )
         self._api: Api = Responses() if uses_responses(config) else ChatCompletions(is_openai=is_openai(config))
         self._tools_or_reasoning: set[str] = set()
@@ -160,7 +161,9 @@ class Connection:
         """Only this is retried, so no streamed text is repeated. The client's typed methods take half as long again."""
         body = self._api.request(dialogue, [*tools], schema, stream=stream)
         body |= {"model": dialogue.model or self._config.model, "stream": stream}
-        post = partial(self._client.post, self._api.path, body=body, cast_to=object, options=_WITH_THE_KEY)
+        # Given a dictionary, the client would walk through every tool's schema in Python, looking for files.
+        content = json.dumps(body).encode()
+        post = partial(self._client.post, self._api.path, content=content, cast_to=object, options=_WITH_THE_KEY)
         return await retried(lambda: post(stream=stream, stream_cls=_Events), self._config.model_timeout_seconds)
 
     def _take(self, event: Any, answer: Answer) -> str:

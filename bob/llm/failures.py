@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+import aiohttp
 import httpx2
 import openai
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, stop_after_delay
@@ -25,7 +26,8 @@ class Declined(Exception):
     pass
 
 
-FAILURES = (Unreadable, Declined, openai.OpenAIError, httpx2.HTTPError, httpx2.InvalidURL, json.JSONDecodeError)
+_OF_THE_NETWORK = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError)
+FAILURES = (Unreadable, Declined, openai.OpenAIError, json.JSONDecodeError, *_OF_THE_NETWORK)
 
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 20
@@ -84,9 +86,11 @@ def explain(error: BaseException, config: Config) -> str:
     host = urlsplit(config.openai_base_url or "").netloc.rpartition("@")[2]
     model = f"The chat model at {host}" if host else "OpenAI"
     status = _status_of(error)
-    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+    # The client reports a connection that was dropped as one that timed out while connecting.
+    is_dropped = isinstance(error.__cause__, httpx2.ConnectTimeout)
+    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException) and not is_dropped:
         return f"{model} took too long to answer. Try again, or raise BOB_MODEL_TIMEOUT_SECONDS."
-    if isinstance(error, openai.APIConnectionError | httpx2.TransportError | httpx2.InvalidURL):
+    if isinstance(error, (openai.APIConnectionError, *_OF_THE_NETWORK)):
         return f"{model} could not be reached, or broke off. Check the network and OPENAI_BASE_URL."
     if _is_out_of_credit(error):
         return f"{model} says that the account is out of credit. Check its billing."

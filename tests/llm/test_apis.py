@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import astuple
 
@@ -97,3 +98,17 @@ async def test_a_model_that_takes_tools_only_without_reasoning_keeps_its_tools(s
     await model.close()
     assert answers == ["Ana.", "Ana."]
     assert [tools_of(request) for request in server.requests] == [{"search"}] * 3
+
+
+@pytest.mark.parametrize("sent", [b"", b"SSH-2.0-OpenSSH\r\n\r\n", b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"])
+async def test_a_server_that_hangs_up_or_speaks_no_http_is_not_called_slow(sent):
+    async def hang_up(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(sent)
+        writer.close()
+
+    async with await asyncio.start_server(hang_up, "127.0.0.1") as server:
+        model = ChatModel(config(openai_base_url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"))
+        with pytest.raises(ModelUnavailable, match="could not be reached, or broke off"):
+            await model.complete("Be brief.", "Hello")
+        await model.close()
