@@ -1,6 +1,7 @@
 """Many mentions at once: how soon each is acknowledged, whether each is answered once, and what Bob's memory does."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -45,7 +46,7 @@ async def burst(cache, rate, seconds, *, rate_limits=False):
 
 
 async def memory(cache, jobs):
-    """Bob's resident memory at each fifth of the way. Stored chats are searched in memory, so they count."""
+    """Bob's resident memory at each tenth of the way."""
     async with (
         with_notes(cache, NOTES) as folder,
         Rig(PEOPLE, CHANNELS) as rig,
@@ -55,8 +56,9 @@ async def memory(cache, jobs):
         for number in range(1, jobs + 1):
             await rig.slack.say(*_asker(rig, number), f"@Bob {questions[number % len(questions)]}", wait=False)
             await tally.reach(number - 20)
-            if number % (jobs // 5) == 0:
+            if number % (jobs // 10) == 0:
                 figures[f"MB after {number:,} jobs"] = _resident_megabytes(bob.pid)
+                print(*[*figures.items()][-1], file=sys.stderr)
         return figures
 
 

@@ -11,8 +11,8 @@ from benchmarks.service.rig import BOB, Rig, with_notes
 
 WARM_UP = 30
 MEASURED = 200
-# A bot may still be tidying up after its answer.
-PAUSE_SECONDS = 0.05
+# Bob embeds the chat a tenth of a second after his answer, which must not fall in another bot's turn.
+PAUSE_SECONDS = 0.15
 
 
 async def medians(rigs):

@@ -33,6 +33,8 @@ class Database:
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self._driver = _Sqlite(self.url, self.file) if self.file else _Postgres(self.url)
         self._turn = asyncio.Lock()
+        self.writers = 0
+        """How many of this process's transactions are open or wait for their turn."""
         self.take_work: Callable[[Session], Awaitable[None]] | None = None
         """Called last in a transaction that added work, which saves the worker one of his own."""
         self._rebuild_after = 0.0
@@ -65,11 +67,15 @@ class Database:
 
         One that is not durable does not wait for the disk. A power cut may undo it, if nothing durable came after.
         """
-        with self._explained():
-            async with self._turn, self._driver.writing(is_durable) as session:
-                yield session
-                if self.take_work and session.info.get("has_new_work"):
-                    await self.take_work(session)
+        self.writers += 1
+        try:
+            with self._explained():
+                async with self._turn, self._driver.writing(is_durable) as session:
+                    yield session
+                    if self.take_work and session.info.get("has_new_work"):
+                        await self.take_work(session)
+        finally:
+            self.writers -= 1
         for call in session.info.get("calls", ()):
             call()
         for topic in session.info.get("topics", ()):

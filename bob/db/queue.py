@@ -23,7 +23,7 @@ RUNNING_AT_ONCE = 64
 RUNNING_A_PERSON = 8
 RUNNING_CHORES = 16
 CLAIMED_AT_ONCE = 2
-"""Claims wait their turn among the writers, so new work starts only as fast as messages are still being acked."""
+"""Claims wait their turn among the writers, so new work starts only as fast as messages are being acked."""
 
 _other = aliased(Work)
 _lane_is_free = ~exists().where(

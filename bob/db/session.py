@@ -10,7 +10,7 @@ from sqlalchemy import Executable, Table, bindparam, event, inspect, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import NoResultFound
 from sqlalchemy.ext.asyncio import AsyncEngine
-from sqlalchemy.orm import class_mapper, make_transient_to_detached
+from sqlalchemy.orm import ClassManager, class_mapper, make_transient_to_detached
 from sqlalchemy.orm.attributes import instance_state, set_committed_value
 from sqlmodel import SQLModel, select
 from sqlmodel.ext.asyncio.session import AsyncSession
@@ -137,7 +137,7 @@ class Session(AsyncSession):
     async def release(self) -> None:
         if self.info.get("is_connected"):
             await self.__aexit__(None, None, None)
-        else:
+        elif self._is_writing:
             self.sync_session.close()
 
     async def _fetch(self, sql: str, values: tuple[Any, ...]) -> Sequence[Any]:
@@ -147,13 +147,13 @@ class Session(AsyncSession):
         return (await (await self.connection()).exec_driver_sql(sql, values)).all()
 
     def _object(self, table: type[R], values: dict[str, Any]) -> R:
-        mapper = class_mapper(table)
-        key = (table, tuple([values[column.name] for column in mapper.primary_key]), None)
+        key_names, manager = _mapping(table)
+        key = (table, tuple([values[name] for name in key_names]), None)
         if (found := self.identity_map.get(key)) is not None:
             for name in list(instance_state(found).expired_attributes):
                 set_committed_value(found, name, values[name])
             return found
-        found = mapper.class_manager.new_instance()
+        found = manager.new_instance()
         found.__dict__.update(values)
         instance_state(found).key = key
         if self._is_writing:
@@ -196,6 +196,12 @@ def in_batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+@cache
+def _mapping(table: type[Row]) -> tuple[list[str], ClassManager[Any]]:
+    mapper = class_mapper(table)
+    return [column.name for column in mapper.primary_key], mapper.class_manager
 
 
 @cache

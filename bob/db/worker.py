@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[Lease], Awaitable[None]]
 
+BUSY_WRITERS = 8
 MOST_FRESH_STARTS = 10
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800)
 
@@ -105,7 +106,10 @@ class Worker:
                 self._idle.set()
 
     async def _take(self, session: Session) -> None:
-        if not self._is_stopping:
+        if self._db.writers > BUSY_WRITERS:
+            # Acks wait in that line, and more jobs would make it longer.
+            self.wake()
+        elif not self._is_stopping:
             for lease in await queue.claim(self._db, session, self._running.values()):
                 after_commit(session, partial(self._start, lease))
 

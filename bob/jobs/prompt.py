@@ -17,6 +17,7 @@ from bob.workspace import style, teammates
 CONVERSATION_LENGTH = 24_000
 MESSAGE_LENGTH = 6000
 ROLE_LENGTH = 150
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 INSTRUCTIONS = """\
 You are {name}, a coworker in a company's Slack. Answer the request at the end: short, plain and friendly, in \
@@ -105,7 +106,7 @@ def describe(item: Item, timezone: str, rivals: Sequence[Item] = ()) -> dict[str
 
 
 def quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _JSON.encode(value)
 
 
 def _setting(briefing: Briefing) -> str:

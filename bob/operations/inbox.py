@@ -1,5 +1,6 @@
 """Takes in what people say. All that Bob will do about a message is committed here, before Slack gets its ack."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -76,20 +77,42 @@ async def open_request(
     services: Services, conversation_id: int, ts: str, from_event: Message | None = None
 ) -> Request | None:
     """None if the message is gone. Without the event in hand, as after a crash, its text comes from Slack."""
-    async with services.db.read() as session:
-        conversation, team = await session.together(
-            session.get(Conversation, conversation_id), teammates.everyone(session)
-        )
-        if conversation is None or await tombstones.among(session, [(conversation.channel_id, ts)]):
-            return None
-        teammate = await teammates.holding(session, conversation.id, ts) if team else teammates.BOB
-    place = conversations.place_of(conversation)
-    found = [from_event] if from_event else await services.slack.read(place, since=ts, until=ts)
-    if not found or found[0].from_bot:
+    message = from_event or await _read_again(services, conversation_id, ts)
+    if message is None or message.from_bot:
         return None
-    person, room = await services.directory.person_in(found[0].author_id, place.channel_id)
-    [message] = await services.directory.with_names(found, known=[person])
+    (conversation, team, teammate), person, room = await asyncio.gather(
+        _standing_of(services, conversation_id, message),
+        services.directory.person(message.author_id),
+        services.directory.room(message.channel_id),
+    )
+    if conversation is None:
+        return None
+    if conversation.channel_id != message.channel_id:
+        # The channel has had a new id since the event.
+        return await open_request(services, conversation_id, ts)
+    [message] = await services.directory.with_names([message], known=[person])
     return Request(conversation, teammates.addressed(message, team)[1], person, room, teammate=teammate)
+
+
+async def _read_again(services: Services, conversation_id: int, ts: str) -> Message | None:
+    async with services.db.read() as session:
+        conversation = await session.get(Conversation, conversation_id)
+    found = await services.slack.read(conversations.place_of(conversation), since=ts, until=ts) if conversation else []
+    return next(iter(found), None)
+
+
+async def _standing_of(
+    services: Services, conversation_id: int, message: Message
+) -> tuple[Conversation | None, Sequence[Teammate], Teammate]:
+    """A message's conversation unless it was forgotten, the team, and which of them holds it."""
+    async with services.db.read() as session:
+        conversation, team, is_forgotten = await session.together(
+            session.get(Conversation, conversation_id),
+            teammates.everyone(session),
+            tombstones.among(session, [(message.channel_id, message.ts)]),
+        )
+        teammate = await teammates.holding(session, conversation_id, message.ts) if team else teammates.BOB
+    return None if is_forgotten else conversation, team, teammate
 
 
 async def dismiss(lease: queue.Lease, request: Request) -> None:

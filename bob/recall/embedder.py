@@ -101,7 +101,7 @@ class Embedder:
 
     def anticipate(self, text: str) -> None:
         """Not for an endpoint, which must see no text that is never searched for."""
-        if self.is_local and self.is_ready:
+        if self.is_local and self.is_ready and (text,) not in self._asked:
             asyncio.get_running_loop().run_in_executor(self._threads, self.encode_question, [text])
 
     def _load(self, done: Future[None]) -> None:

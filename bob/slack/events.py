@@ -90,6 +90,8 @@ class Events:
             with suppress(Exception):
                 return await receiving
         receiving = asyncio.create_task(inbox.receive(self._services, message, is_dm=is_dm, mentions_bob=mentions_bob))
+        if is_dm or mentions_bob:
+            self._messages.expect(message)
         if mentions_bob:
             self._receiving.put(key, receiving)
         return await receiving

@@ -31,15 +31,28 @@ class Messages:
         self._interactions = interactions
         self._at_hand: Recent[Message] = Recent(1000)
         self._told_not_saved: Recent[bool] = Recent()
+        self._running = 0
 
     def keep_at_hand(self, message: Message) -> None:
         """The queue holds no text. Keeping the event's saves asking Slack for it."""
         self._at_hand.put(f"{message.channel_id}:{message.ts}", message)
 
+    def expect(self, message: Message) -> None:
+        """Embed it while it is being committed. Behind a queue, the vector would be dropped before its turn came."""
+        if not self._running:
+            self._services.search.anticipate(message.text)
+
     def drop(self, channel_id: str, ts: str) -> None:
         self._at_hand.take(f"{channel_id}:{ts}")
 
     async def run(self, lease: Lease) -> None:
+        self._running += 1
+        try:
+            await self._run(lease)
+        finally:
+            self._running -= 1
+
+    async def _run(self, lease: Lease) -> None:
         ids = lease.work.ids
         from_event = self._at_hand.take(lease.work.key.partition(":")[2])
         if from_event:
