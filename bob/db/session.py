@@ -153,12 +153,12 @@ class Session(AsyncSession):
             for name in list(instance_state(found).expired_attributes):
                 set_committed_value(found, name, values[name])
             return found
-        found = manager.new_instance()
-        found.__dict__.update(values)
-        instance_state(found).key = key
+        made: R = manager.new_instance()
+        made.__dict__.update(values)
+        instance_state(made).key = key
         if self._is_writing:
-            self.add(found)
-        return found
+            self.add(made)
+        return made
 
 
 @event.listens_for(Session.sync_session_class, "after_begin")

@@ -40,7 +40,7 @@ def draft(room: Room, person_id: str, said: Said, text: str) -> Draft:
 
 async def store(session: Session, actor: Actor, *messages: Draft) -> list[Item]:
     """Without those that the gate refuses, as for someone who is not in full mode. The job goes on with no record."""
-    found = [message.said and await _find(session, message.said) for message in messages]
+    found = [await _find(session, message.said) if message.said else None for message in messages]
     new = [message for message, stored in zip(messages, found, strict=True) if not stored]
     saved = await writing.save_many(session, actor, new)
     return [*filter(None, found), *(one.item for one in saved if not isinstance(one, Refused))]
