@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bob.db.session import Session
 from bob.db.tables.work import Conversation, Job
+from bob.db.tables.workspace import Person
 from bob.jobs.request import Request
 from bob.memory import chats
 from bob.workspace import settings
@@ -11,10 +12,11 @@ from bob.workspace import settings
 
 async def store_chat(session: Session, job: Job, request: Request, reply: str = "", reply_ts: str = "") -> None:
     """A job is withdrawn also when its request is edited, so then not even that is stored."""
-    conversation, chosen = await session.together(
-        session.get_one(Conversation, job.conversation_id), settings.load(session)
+    conversation, chosen, person = await session.together(
+        session.get_one(Conversation, job.conversation_id), settings.load(session), session.get(Person, job.person_id)
     )
-    if job.withdrawn or job.mode != "full" or conversation.barrier == "opted_out" or not chosen.store_chats:
+    is_in_full_mode = job.mode == "full" and (person is None or person.mode == "full")
+    if job.withdrawn or not is_in_full_mode or conversation.barrier == "opted_out" or not chosen.store_chats:
         return
     drafts = []
     if request.source == "message" and not request.privately:
