@@ -38,7 +38,8 @@ IMPORTANCE = defaultdict(lambda: 0.3, {"LoCoMo": 1, "GateMem": 2, "examples": 3}
 UNITS = {"note": 0, "message": 16}
 DECAY = {"note": 0.008, "message": 0.012}
 STEPS, BATCH = 600, 48
-UNRELATED_REFUSED = 0.96
+# Without word vectors, a stricter line loses more answers than it spares prompts.
+UNRELATED_REFUSED = {"cutoff": 0.975, "cutoff without word vectors": 0.96}
 TODAY = datetime(2026, 6, 1, tzinfo=UTC)
 
 
@@ -175,7 +176,7 @@ def _handfuls(corpus: Corpus) -> Iterator[Corpus]:
         yield replace(corpus, records=[corpus.records[n] for n in kept], asks=asks)
 
 
-def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case]) -> dict[str, Any]:
+def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case], refused: float) -> dict[str, Any]:
     """Logistic regression, with the line then moved to where most unrelated questions get nothing."""
     everything = [*related, *unrelated]
     measured = [ranker.relatedness(case.evidence)[1] for case in everything]
@@ -189,7 +190,7 @@ def fit_cutoff(related: Sequence[Case], unrelated: Sequence[Case]) -> dict[str, 
     # No unrelated question here names a person, so that weight would grow without end.
     bounds = [{"bias": (None, None), "someone named": (0, 3)}.get(name, (0, None)) for name in measured[0]]
     weights = minimize(loss, np.zeros(table.shape[1]), method="L-BFGS-B", bounds=bounds).x
-    weights[-1] -= np.quantile(table[sign < 0] @ weights, UNRELATED_REFUSED)
+    weights[-1] -= np.quantile(table[sign < 0] @ weights, refused)
     return {"weights": _named(measured[0], weights[:, None])}
 
 
@@ -216,7 +217,8 @@ def main(folder: Path) -> None:
         weights[kind] = fit_ranking(known, kind)
     for word_vectors in (True, False):
         related, unrelated = cutoff_cases(folder, word_vectors=word_vectors)
-        weights[ranker.cutoff_name(related[0].evidence.question)] = fit_cutoff(related, unrelated)
+        name = ranker.cutoff_name(related[0].evidence.question)
+        weights[name] = fit_cutoff(related, unrelated, UNRELATED_REFUSED[name])
     a_list_a_line = re.sub(r"(?<=[\[\d])\s+|(?<=\d,)\s+", "", json.dumps(weights, indent=2))
     Path(ranker.__file__).with_name("weights.json").write_text(a_list_a_line + "\n")
 
