@@ -16,7 +16,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from bob.config import Config
 from bob.db import compiling, sqlite_file
 from bob.db.schema import migrate
-from bob.db.session import Session
+from bob.db.session import Session, announce
 from bob.errors import ConfigError, StorageError
 
 _DRIVERS = compiling.DRIVERS | {"postgres": compiling.DRIVERS["postgresql"]}
@@ -73,7 +73,11 @@ class Database:
                 async with self._turn, self._driver.writing(is_durable) as session:
                     yield session
                     if self.take_work and session.info.get("has_new_work"):
-                        await self.take_work(session)
+                        # Work whose claim a power cut undid would not know that it had run before.
+                        if is_durable:
+                            await self.take_work(session)
+                        else:
+                            announce(session, "work")
         finally:
             self.writers -= 1
         for call in session.info.get("calls", ()):
@@ -194,10 +198,13 @@ class _Postgres:
     @asynccontextmanager
     async def writing(self, is_durable: bool) -> AsyncIterator[Session]:
         hurried = "" if is_durable else ", set_config('synchronous_commit', 'off', true)"
-        async with Session(self._engine, None, is_writing=True) as session:
+        session = Session(self._engine, None, is_writing=True)
+        try:
             await (await session.connection()).exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK}){hurried}")
             yield session
             await session.commit()
+        finally:
+            await session.release()
 
     async def close(self) -> None:
         await self._engine.dispose()

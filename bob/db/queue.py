@@ -45,6 +45,7 @@ _CLAIMABLE = (
 )
 _IS_MINE = and_(col(Work.id) == bindparam("work"), col(Work.attempts) == bindparam("attempt"))
 _START = update(Work).where(_IS_MINE).values(state="running", attempts=Work.attempts + 1, leased_until=bindparam("end"))
+_UNSTART = update(Work).where(_IS_MINE, col(Work.leased_until) == bindparam("end")).values(state="waiting")
 _DONE = update(Work).where(_IS_MINE).values(state="done", due_at=bindparam("now"), leased_until=null())
 _DELETE = delete(Work).where(_IS_MINE)
 _BY_KEY = select(Work.id).where(col(Work.key) == bindparam("key"))
@@ -161,10 +162,16 @@ async def claim(db: Database, session: Session, held: Collection[Lease]) -> list
         session.expunge(work)
         if not is_sated(work.asker):
             running[work.asker] += 1
-            await session.send(_START, {"work": work.id, "attempt": work.attempts, "end": real_now + LEASE})
+            work.leased_until = real_now + LEASE
+            await session.send(_START, {"work": work.id, "attempt": work.attempts, "end": work.leased_until})
             work.attempts += 1
             claimed.append(Lease(db, work))
     return claimed
+
+
+async def unclaim(session: Session, leases: Collection[Lease]) -> None:
+    """For claims that may never have committed. A lease's end tells them from another process's same attempt."""
+    await session.send(_UNSTART, *(lease._mine | {"end": lease.work.leased_until} for lease in leases))
 
 
 async def renew(db: Database, leases: Collection[Lease]) -> None:

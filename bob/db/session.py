@@ -63,6 +63,7 @@ class Session(AsyncSession):
 
     async def send(self, statement: Executable, *rows: dict[str, Any]) -> None:
         """Run a change once for each row. On SQLite it travels with the next statement, which reports its failure."""
+        self._check_writing()
         if not rows:
             return
         form = compiled(statement, self.backend)
@@ -102,6 +103,7 @@ class Session(AsyncSession):
 
     def append(self, table: type[Row], **row: Any) -> None:
         """Add a row that refers to no other."""
+        self._check_writing()
         if self._file:
             sql, values = compiled(_insert(self.backend, table), self.backend).bound(table.with_defaults(row))
             self._file.put_off(sql, [values])
@@ -135,10 +137,16 @@ class Session(AsyncSession):
             await self.flush()
 
     async def release(self) -> None:
+        was_writing, self._is_writing = self._is_writing, False
         if self.info.get("is_connected"):
             await self.__aexit__(None, None, None)
-        elif self._is_writing:
+        elif was_writing:
             self.sync_session.close()
+
+    def _check_writing(self) -> None:
+        """SQLite's connections are shared, so the change would travel with someone else's statement."""
+        if not self._is_writing:
+            raise AssertionError("A write needs an open transaction.")
 
     async def _fetch(self, sql: str, values: tuple[Any, ...]) -> Sequence[Any]:
         await self.flush_changes()

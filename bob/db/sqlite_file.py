@@ -54,6 +54,7 @@ class Connection(aiosqlite.Connection):
         self._thread.daemon = True
         self._put_off: list[tuple[str, Sequence[Any] | None]] = []
         self._trip: list[tuple[Callable[[], Outcome], asyncio.Future[Outcome]]] = []
+        self._failure: Exception | None = None
 
     def cursor(self) -> Any:
         return _Cursor(self)
@@ -72,10 +73,18 @@ class Connection(aiosqlite.Connection):
         connection = self._conn
 
         def to_the_end() -> Outcome:
-            for change, rows in earlier:
-                connection.execute(change) if rows is None else connection.executemany(change, rows)
-            with closing((connection.executemany if many else connection.execute)(sql, values)) as cursor:
-                return Outcome(cursor.fetchall(), cursor.description, cursor.rowcount, cursor.lastrowid)
+            if self._failure:
+                raise self._failure
+            is_in_transaction = bool(earlier) or connection.in_transaction
+            try:
+                for change, rows in earlier:
+                    connection.execute(change) if rows is None else connection.executemany(change, rows)
+                with closing((connection.executemany if many else connection.execute)(sql, values)) as cursor:
+                    return Outcome(cursor.fetchall(), cursor.description, cursor.rowcount, cursor.lastrowid)
+            except Exception as error:
+                # What was put off may be lost, or SQLite may have rolled back, so the rest must not go on without it.
+                self._failure = error if is_in_transaction else None
+                raise
 
         loop = asyncio.get_running_loop()
         if not self._trip:
@@ -128,7 +137,11 @@ class Shared(Connection):
         """Roll back. The thread works in order, so nobody need wait for it, even after a cancelled statement."""
         self._put_off = []
         self._set_out(asyncio.get_running_loop())
-        self._tx.put_nowait((None, self._conn.rollback))
+        self._tx.put_nowait((None, self._start_afresh))
+
+    def _start_afresh(self) -> None:
+        self._failure = None
+        self._conn.rollback()
 
     async def shut(self) -> None:
         if self._thread.is_alive() and (stopped := super().stop()):

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -30,6 +29,9 @@ class Worker:
         self._handlers: dict[str, Handler] = {}
         self._intervals: dict[str, timedelta] = {}
         self._running: dict[asyncio.Task[None], Lease] = {}
+        self._unstarted: list[Lease] = []
+        """Claimed by a transaction that is still open, or that was cut off and may have committed all the same."""
+        self._is_claim_overdue = False
         self._woken = asyncio.Event()
         self._idle = asyncio.Event()
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
@@ -59,7 +61,7 @@ class Worker:
 
     async def stop(self, grace_seconds: float = 10) -> None:
         """Let running work finish for a while, and hand the rest back."""
-        if not self._loop:
+        if not self._loop or self._is_stopping:
             return
         self._is_stopping = True
         self.wake()
@@ -71,9 +73,11 @@ class Worker:
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        if unfinished:
+        if unfinished or self._unstarted:
             async with self._db.write() as session:
-                await queue.release(session, unfinished.values())
+                await queue.unclaim(session, self._unstarted)
+                if unfinished:
+                    await queue.release(session, unfinished.values())
 
     def wake(self) -> None:
         self._idle.clear()
@@ -85,6 +89,7 @@ class Worker:
         await self._idle.wait()
 
     async def _tick(self) -> None:
+        self._is_claim_overdue = True
         self.wake()
 
     async def _renew(self) -> None:
@@ -106,18 +111,21 @@ class Worker:
                 self._idle.set()
 
     async def _take(self, session: Session) -> None:
-        if self._db.writers > BUSY_WRITERS:
-            # Acks wait in that line, and more jobs would make it longer.
+        if self._db.writers > BUSY_WRITERS and not self._is_claim_overdue:
+            # Acks wait in that line, and more jobs would make it longer. One claim a second goes ahead regardless.
             self.wake()
         elif not self._is_stopping:
-            for lease in await queue.claim(self._db, session, self._running.values()):
-                after_commit(session, partial(self._start, lease))
+            self._is_claim_overdue = False
+            await queue.unclaim(session, self._unstarted)
+            self._unstarted = await queue.claim(self._db, session, self._running.values())
+            after_commit(session, self._start)
 
-    def _start(self, lease: Lease) -> None:
-        self._idle.clear()
-        task = asyncio.create_task(self._run(lease))
-        self._running[task] = lease
-        task.add_done_callback(self._forget)
+    def _start(self) -> None:
+        while self._unstarted and not self._is_stopping:
+            self._idle.clear()
+            task = asyncio.create_task(self._run(lease := self._unstarted.pop(0)))
+            self._running[task] = lease
+            task.add_done_callback(self._forget)
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         del self._running[task]

@@ -7,7 +7,8 @@ import pytest
 from bob import clock
 from bob.db import queue
 from bob.db.engine import open_database
-from bob.db.worker import RETRY_SECONDS, Worker
+from bob.db.tables.work import Work
+from bob.db.worker import BUSY_WRITERS, RETRY_SECONDS, Worker
 from bob.errors import LeaseLost, StorageError
 
 pytestmark = pytest.mark.both_databases
@@ -109,3 +110,64 @@ async def test_work_that_keeps_failing_is_set_aside_and_frees_its_lane(db):
     await worker.stop()
 
     assert ran == ["test:broken"] * (len(RETRY_SECONDS) + 1) + ["test:fine"]
+
+
+@pytest.fixture
+async def worker(db):
+    async def handle(lease):
+        worker.ran.append(lease.work.key)
+
+    worker = Worker(db)
+    worker.ran = []
+    worker.handle("test", handle)
+    await worker.start()
+    await worker.settle()
+    yield worker
+    await worker.stop()
+
+
+def after_claiming(db, call):
+    """Once, while the transaction that claimed is committing."""
+    take = db.take_work
+
+    async def take_and_call(session):
+        db.take_work = take
+        await take(session)
+        asyncio.get_running_loop().call_soon(call)
+
+    db.take_work = take_and_call
+
+
+async def test_work_that_a_cancelled_transaction_claimed_does_not_wait_for_its_lease_to_end(db, worker):
+    await add(db, "due", due_at=clock.now())
+    after_claiming(db, lambda: task.cancel())
+    await asyncio.wait([task := asyncio.create_task(add(db, "new"))])
+    await worker.settle()
+    assert worker.ran.count("test:due") == 1
+
+
+async def test_work_that_is_claimed_as_the_worker_stops_is_handed_back(db, worker):
+    stopping = []
+    after_claiming(db, lambda: stopping.append(asyncio.create_task(worker.stop())))
+    await add(db, "late")
+    await stopping[0]
+    assert not worker._running
+    assert len(worker.ran) + len(await claimed(db)) == 1
+
+
+async def test_a_claim_is_never_left_to_a_transaction_that_a_power_cut_may_undo(db, worker):
+    async with db.write(is_durable=False) as session:
+        await queue.enqueue(session, "test", "chore")
+    assert not worker._running
+    await worker.settle()
+    assert worker.ran == ["test:chore"]
+
+
+async def test_work_starts_even_if_the_line_of_writers_never_shortens(db, worker):
+    async def write():
+        while not worker.ran:
+            async with db.write() as session:
+                await session.get(Work, 0)
+
+    async with asyncio.timeout(10):
+        await asyncio.gather(*(write() for _ in range(2 * BUSY_WRITERS)), add(db, "patient"))
