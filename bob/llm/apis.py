@@ -1,5 +1,6 @@
 """What Bob sends to OpenAI's two APIs, and what he takes from their answers."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -16,6 +17,7 @@ _MOST_JSON_TOKENS = 6000
 class Answer:
     """All of an answer but its text."""
 
+    is_streamed: bool = False
     calls: dict[object, Call] = field(default_factory=dict)
     tokens: Tokens = field(default_factory=Tokens)
     is_declined: bool = False
@@ -63,19 +65,25 @@ class ChatCompletions:
         if usage := event.get("usage"):
             answer.tokens = Tokens(int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0))
         choice = (event.get("choices") or [{}])[0]
-        said = choice.get("delta") or choice.get("message") or {}
+        # Some servers send both, with all that was said so far in the message.
+        said = choice.get("delta" if answer.is_streamed and "delta" in choice else "message") or {}
         answer.is_declined |= choice.get("finish_reason") == "content_filter" or bool(said.get("refusal"))
+        answer.has_failed |= choice.get("finish_reason") == "error"
         for piece in said.get("tool_calls") or ():
-            # Some servers number no call, or give them all the number zero.
-            key = piece.get("index")
-            known = answer.calls.get(key)
-            if known and piece.get("id") not in (None, "", known.id):
-                answer.calls = {known.id if old == key else old: call for old, call in answer.calls.items()}
-            call = answer.calls.setdefault(key, Call(piece.get("id") or f"call_{len(answer.calls)}", "", ""))
-            function = piece.get("function") or {}
-            call.name = function.get("name") or call.name
-            call.arguments += function.get("arguments") or ""
-        return "" + (said.get("content") or "")
+            self._take_piece(piece, answer)
+        content = said.get("content") or ""
+        return content if isinstance(content, str) else "".join(p["text"] for p in content if p["type"] == "text")
+
+    def _take_piece(self, piece: Json, answer: Answer) -> None:
+        """Some servers number no call or give them all the number zero, and some give no id or a new one each time."""
+        key, id_, function = piece.get("index"), piece.get("id"), piece.get("function") or {}
+        name, arguments = function.get("name"), function.get("arguments") or ""
+        known = answer.calls.get(key)
+        if known and known.name and name and (id_ != known.id if id_ else arguments and _is_json(known.arguments)):
+            answer.calls = {object() if old == key else old: call for old, call in answer.calls.items()}
+        call = answer.calls.setdefault(key, Call(id_ or f"call_{len(answer.calls)}", "", ""))
+        call.name = name or call.name
+        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 class Responses:
@@ -130,6 +138,14 @@ class Responses:
             answer.tokens = Tokens(int(usage["input_tokens"]), int(usage["output_tokens"]))
         answer.has_failed |= response.get("status") == "failed"
         answer.is_declined |= (response.get("incomplete_details") or {}).get("reason") == "content_filter"
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _function(tool: ToolSpec) -> Json:

@@ -110,7 +110,8 @@ class Connection:
         except openai.APIStatusError as error:
             if not is_refusal(error) and "tool" not in str(error.body).lower():
                 raise
-            is_for_once = is_too_long(error) or bool(dialogue.effort)
+            # A server that has made calls takes tools. It may want something back with them that Bob does not keep.
+            is_for_once = is_too_long(error) or bool(dialogue.effort or dialogue.turns)
         turn = await self._turn(_in_words(dialogue), (), on_text, on_tokens)
         if not is_for_once:
             log.warning("%s refused Bob's tools, so he answers without them.", name)
@@ -144,7 +145,7 @@ class Connection:
                 await on_text(piece if pieces else gap + piece)
                 pieces.append(piece)
 
-        answer = Answer()
+        answer = Answer(is_streamed=True)
         async with await self._post(dialogue, tools, None, stream=True) as events:
             try:
                 async for event in events:

@@ -27,7 +27,7 @@ class Declined(Exception):
 
 
 _OF_THE_NETWORK = (httpx2.HTTPError, httpx2.InvalidURL, aiohttp.ClientError)
-FAILURES = (Unreadable, Declined, openai.OpenAIError, json.JSONDecodeError, *_OF_THE_NETWORK)
+FAILURES = (Unreadable, Declined, openai.OpenAIError, json.JSONDecodeError, UnicodeDecodeError, *_OF_THE_NETWORK)
 
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 20

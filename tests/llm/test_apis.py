@@ -112,3 +112,61 @@ async def test_a_server_that_hangs_up_or_speaks_no_http_is_not_called_slow(sent)
         with pytest.raises(ModelUnavailable, match="could not be reached, or broke off"):
             await model.complete("Be brief.", "Hello")
         await model.close()
+
+
+@pytest.fixture
+async def chat_model(server):
+    model = ChatModel(config(openai_base_url=server.url))
+    yield model
+    await model.close()
+
+
+@pytest.mark.parametrize(
+    ("deltas", "expected"),
+    [
+        ([piece('{"q":1}', "a", id=""), piece("{}", "b", id="")], [("a", '{"q":1}'), ("b", "{}")]),
+        ([piece("{}", "a", index=0)] * 3, [("a", "{}")] * 3),
+        ([piece('{"q":', "a", index=0), piece("{}}", "a", index=0), piece("", "a", index=0)], [("a", '{"q":{}}')]),
+        ([piece('{"q"', "a", index=0, id="1"), piece(":1}", index=0, id="2")], [("a", '{"q":1}')]),
+        ([piece({"q": 1}, "a", index=0, id="1")], [("a", '{"q": 1}')]),
+    ],
+    ids=["no ids", "no ids, one number", "the name in each piece", "a new id for each piece", "an object"],
+)
+async def test_calls_are_told_apart_without_reliable_ids(chat_model, server, deltas, expected):
+    server.answer = streamed(*deltas)
+    calls = (await turn(chat_model)).calls
+    assert [(call.name, call.arguments) for call in calls] == expected
+    assert len({call.id for call in calls}) == len(calls)
+
+
+async def test_text_that_comes_in_parts_is_read_without_its_reasoning(chat_model, server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    server.answer = streamed({"content": [thought, {"type": "text", "text": "An"}]}, {"content": "a."})
+    assert (await turn(chat_model)).text == "Ana."
+
+
+async def test_a_choice_with_both_a_delta_and_a_message_is_read_once(chat_model, server):
+    def choice(delta):
+        return {"choices": [{"delta": delta, "message": {"content": "Ana."}}]}
+
+    events = "".join(f"data: {json.dumps(choice(delta))}\n\n" for delta in ({"content": "Ana."}, {}))
+    server.answer = lambda _: web.Response(text=events, content_type="text/event-stream")
+    streamed_text = (await turn(chat_model)).text
+    server.answer = lambda _: web.json_response(choice({"content": ""}))
+    assert (streamed_text, (await chat_model.complete("Be brief.", "Who?")).text) == ("Ana.", "Ana.")
+
+
+@pytest.mark.parametrize("end", [b'{"choices": [{"delta": {}, "finish_reason": "error"}]}', b'"\xff"'])
+async def test_a_stream_that_goes_wrong_half_way_is_a_failure(chat_model, server, end):
+    events = b'data: {"choices": [{"delta": {"content": "It is"}}]}\n\ndata: ' + end + b"\n\n"
+    server.answer = lambda _: web.Response(body=events, content_type="text/event-stream")
+    with pytest.raises(ModelUnavailable, match="unreadable"):
+        await turn(chat_model)
+
+
+async def test_a_refused_record_of_calls_does_not_cost_later_jobs_their_tools(model, server):
+    server.answer = lambda request: HttpError(400, "A call lacks its signature.") if tools_of(request) else "Ana."
+    await turn(model, Dialogue("Be brief.", "Who?", [Turn("", [Call("call_1", "search", "{}", "Ana.")])]))
+    server.answer = "Ana."
+    await turn(model)
+    assert tools_of(server.requests[-1]) == {"search"}
