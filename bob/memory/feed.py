@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, bindparam, case, select, update
+from sqlalchemy import Executable, bindparam, case, select, union_all, update
 from sqlmodel import col
 
 from bob.db.session import Session
@@ -56,7 +57,8 @@ _CHANGED = select(col(Item.id)).where(
     col(Item.revision) > bindparam("since"),
     col(Item.kind).concat("").in_(bindparam("kinds", expanding=True)),
 )
-_ANY_CHANGED = _CHANGED.limit(1)
+# Without the order, PostgreSQL hopes for an early match and reads the whole table when there is none.
+_ANY_CHANGED = _CHANGED.order_by(col(Item.revision)).limit(1)
 _ACTIVE = _IDS.where(col(Item.status) == "active")
 _FROM_PASSAGE: dict[str, Any] = {
     "item_id": Passage.item_id,
@@ -80,12 +82,6 @@ _CHATS = (
     .limit(bindparam("most"))
 )
 _MODEL = col(Passage.model)
-# Three statements, so that each keeps to the index of models and finds nothing at once when there is nothing.
-_UNEMBEDDED_CHATS = [
-    _CHATS.where(_MODEL.is_(None)).order_by(_MODEL, col(Passage.id).desc()),
-    _CHATS.where(bindparam("model") > _MODEL).order_by(_MODEL),
-    _CHATS.where(bindparam("model") < _MODEL).order_by(_MODEL),
-]
 _STORE_VECTOR = (
     update(Passage)
     .where(col(Passage.id) == bindparam("passage"))
@@ -104,6 +100,10 @@ async def has_changed(session: Session, scope: str, kinds: Sequence[Kind], since
 
 
 async def changed_ids(session: Session, scopes: Sequence[str], kinds: Sequence[Kind], since: int) -> list[int]:
+    """Since before the first revision, only those that are active."""
+    if since < 0:
+        # By their revisions, a few chats would be looked for among all of a scope's notes.
+        return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=scopes, kinds=kinds)]
     return [id_ for (id_,) in await _rows(session, _CHANGED, wanted=scopes, kinds=kinds, since=since)]
 
 
@@ -113,11 +113,20 @@ async def active_ids(session: Session, scope: str, kinds: Sequence[Kind]) -> lis
 
 async def unembedded_chats(session: Session, scopes: Collection[str] | None, model: str, most: int) -> list[int]:
     """The ids of passages, in these scopes or in any."""
-    for query in _UNEMBEDDED_CHATS:
-        narrowed = query if scopes is None else query.where(col(Item.scope).in_(scopes))
-        if rows := await _rows(session, narrowed, model=model, most=most):
-            return [id_ for (id_,) in rows]
-    return []
+    query = _unembedded_chats(everywhere=scopes is None)
+    return [id_ for (id_,) in await _rows(session, query, wanted=list(scopes or ()), model=model, most=most)][:most]
+
+
+@cache
+def _unembedded_chats(*, everywhere: bool) -> Executable:
+    """In three parts, so that each keeps to the index of models and finds nothing at once when there is nothing."""
+    chats = _CHATS if everywhere else _CHATS.where(col(Item.scope).concat("").in_(_WANTED))
+    parts = (
+        chats.where(_MODEL.is_(None)).order_by(_MODEL, col(Passage.id).desc()),
+        chats.where(bindparam("model") > _MODEL).order_by(_MODEL),
+        chats.where(bindparam("model") < _MODEL).order_by(_MODEL),
+    )
+    return union_all(*(select(part.subquery()) for part in parts))
 
 
 async def entries(session: Session, item_ids: Sequence[int], model: str) -> list[Entry]:

@@ -1,10 +1,13 @@
 import asyncio
 import pickle
+from datetime import timedelta
 
 import pytest
+from sqlmodel import select, text, update
 
-from bob.db.tables.memory import Passage, Use
-from bob.memory import deleting, editing, journal
+from bob import clock
+from bob.db.tables.memory import Item, Passage, Use
+from bob.memory import deleting, editing, feed, journal
 from bob.recall import words
 from bob.recall.search import Query, Search
 from bob.workspace.audience import OPERATOR, Audience, Grant
@@ -107,3 +110,80 @@ async def test_two_bobs_find_each_note_as_soon_as_it_is_saved(library, db, confi
         assert all(await asyncio.gather(*map(save_and_find, range(100, 124))))
     finally:
         await other.stop()
+
+
+async def unembedded(library):
+    async with library.db.read() as session:
+        passages = await session.exec(select(Passage))
+        return [one.text for one in passages if not one.vector or one.model != library.config.embedding_model]
+
+
+async def test_chats_are_embedded_at_once_but_held_only_for_a_day_after_a_search(library):
+    [chat] = await library.add("The company car is parked behind the depot.", kind="message")
+    await library.add("The van is at the garage.", kind="message", scope="channel:C1")
+    assert await library.find("automobile") == []
+    await library.search.settle()
+    assert ([*library.search._chats], await unembedded(library)) == ([], [])
+
+    assert await library.find("automobile", kinds=["message"], cutoff=False) == [chat.text]
+    clock.advance(timedelta(hours=23))
+    await library.search.settle()
+    assert [shelf.label.scope for shelf in library.search._chats] == ["workspace"]
+
+    clock.advance(timedelta(hours=1))
+    await library.search.settle()
+    assert [*library.search._chats] == []
+    assert await library.find("depot", kinds=["message"]) == [chat.text]
+
+
+async def test_held_chats_follow_every_change(stocked):
+    assert await stocked.find("depot", kinds=["message"]) == []
+    [chat] = await stocked.add("The company car is parked behind the depot.", kind="message")
+    assert await stocked.find("depot") == []
+    assert await stocked.find("depot", kinds=["note", "message"]) == [chat.text]
+    async with stocked.changing(chat) as (session, item):
+        await deleting.delete_items(session, OPERATOR, [item])
+    await stocked.search.settle()
+    assert [*stocked.search._chats] == []
+
+
+async def test_new_chats_do_not_keep_those_of_another_model_from_being_embedded(library):
+    chats = await library.add("We chose Lisbon.", "We chose May.", "We chose the train.", kind="message")
+    async with library.db.write() as session:
+        for chat, model in zip(chats, ("an older one", "the one before"), strict=False):
+            await session.exec(update(Passage).where(Passage.item_id == chat.id).values(model=model, vector=b"old"))
+    await library.search.settle()
+    assert await unembedded(library) == []
+
+
+async def test_chats_are_looked_for_without_reading_through_the_notes(library):
+    if not library.db.file:
+        return
+    await library.add(*(f"Ticket {number} is open." for number in range(1000)))
+    [chat] = await library.add("We chose Lisbon.", kind="message")
+    async with library.db.write() as session:
+        await session.exec(update(Passage).values(model="present"))
+    hundreds_of_steps = []
+    async with library.db.read() as session:
+        connection = await (await session.connection()).get_raw_connection()
+        await connection.driver_connection.set_progress_handler(lambda: hundreds_of_steps.append(1), 100)
+        assert await feed.changed_ids(session, ["workspace"], ["message"], -1) == [chat.id]
+        for scopes in (["workspace", "channel:C1"], None):
+            assert await feed.unembedded_chats(session, scopes, "present", 64) == []
+    assert len(hundreds_of_steps) < 10
+
+
+async def test_postgresql_does_not_read_every_item_to_learn_that_only_chats_are_new(library):
+    if library.db.file:
+        return
+    await library.add("We bill net 45.")
+    await library.add("We chose Lisbon.", kind="message", scope="channel:C1")
+    same = ", ".join(name for name in Item.model_fields if name not in ("id", "revision", "digest"))
+    copies = f"SELECT n, n, {same} FROM item, generate_series(3, CASE kind WHEN 'note' THEN 9000 ELSE 1000 END) n"
+    async with library.db.write() as session:
+        await session.exec(text(f"INSERT INTO item (revision, digest, {same}) {copies}"))
+        await session.exec(text("ANALYZE item"))
+        scans = text("SELECT pg_stat_get_xact_numscans('item'::regclass)")
+        before = (await session.exec(scans)).one()
+        assert not await feed.has_changed(session, "channel:C1", ["note", "skill", "file"], 998)
+        assert (await session.exec(scans)).one() == before
