@@ -87,6 +87,7 @@ async def teach(sandbox: Sandbox, services: Services) -> None:
         session.add(penny := Teammate(name="Penny", icon="books", brief=_PENNY, created_by=people["Ana"].id))
         await session.flush()
         notes = [*((0, *note) for note in _NOTES), *((penny.id, *note) for note in _PENNYS_NOTES)]
+        notes.sort(key=lambda note: note[4], reverse=True)
         for teammate_id, name, channel_name, audience, days_ago, text in notes:
             person, channel = people[name], channels[channel_name] if channel_name else None
             in_channel = scopes.channel(channel.id) if channel else scopes.private(person.id)

@@ -14,6 +14,7 @@ from bob.jobs.tools.unit import Effect, offered
 from bob.llm.turns import OnText
 from bob.memory import captions, wording
 from bob.ports import Post
+from bob.recall import words
 from bob.text import shortened
 from bob.workspace import usage
 
@@ -93,6 +94,10 @@ def _is_only_a_question(item: Item) -> bool:
     return item.kind == "message" and item.text.endswith("?") and ". " not in item.text
 
 
+def _stems(text: str) -> set[str]:
+    return {words.stem(word) for word in words.words(text) if not words.is_filler(word)}
+
+
 def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:
     said = briefing.request.message.text
     if wording.is_small_talk(said) or wording.asks_who_bob_is(said):
@@ -100,20 +105,26 @@ def from_notes(briefing: Briefing, why: str, summary: str) -> Reply:
     recalled, timezone = briefing.recalled, briefing.request.person.timezone
     # An earlier question matches this one best of all, and answers nothing.
     found = [hit for hit in recalled.hits if not _is_only_a_question(hit.item)]
+    if wording.is_statement(said):
+        # Someone who tells Bob something has no use for his best guess at an answer.
+        found = [hit for hit in found if _stems(said) & _stems(hit.text)]
     best = found[:QUOTED_NOTES]
     rivals = {rival.id for hit in best for rival in recalled.rivals.get(hit.item.id, ())}
     hits = [*best, *(hit for hit in found[QUOTED_NOTES:] if hit.item.id in rivals)][: 2 * QUOTED_NOTES]
     shown = {hit.item.id: hit.item for hit in hits}
     disputed = {id_ for id_, others in recalled.rivals.items() for id_ in (id_, *(rival.id for rival in others))}
-    quotes = []
+    quotes, speaker = [], briefing.request.teammate.name
     for hit in hits:
         source = f"{captions.cited(hit.item, hit.page)} · " if hit.item.kind == "file" else ""
-        caption = captions.caption(hit.item, timezone, is_disputed=hit.item.id in disputed)
+        caption = captions.caption(hit.item, timezone, is_disputed=hit.item.id in disputed, teammate=speaker)
         quotes.append((shortened(hit.text, QUOTE_LENGTH), source + caption))
     if quotes:
         text = f"{why}, so here is what matches best in my memory. It may not be the answer:"
     elif briefing.job.mode in ("off", "incognito"):
         text = f"{why}, and your mode keeps my memory off. Switch it on with /bob mode full."
+    elif wording.is_statement(said):
+        text = f"{why}, so I can't chat about that. To be sure that I keep it, say “remember that …”."
     else:
-        text = f"{why}, and I found no note on that. You can teach me with “remember that …”."
+        where = "" if briefing.request.room.is_dm else " which I can use here"
+        text = f"{why}, and I found no note on that{where}. You can teach me with “remember that …”."
     return Reply(Post(text, quotes=quotes), list(shown.values()), summary)

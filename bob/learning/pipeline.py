@@ -35,6 +35,7 @@ NOTES_SHOWN = 12
 SKILLS_SHOWN = 5
 # With the worker's pauses, about a quarter of an hour.
 TRIES_FOR_THE_MODEL = 5
+_NOTHING_TO_READ = "only small talk, requests to remember, or words that may not teach"
 
 
 async def run(services: Services, lease: queue.Lease) -> None:
@@ -69,7 +70,7 @@ async def run(services: Services, lease: queue.Lease) -> None:
     deaf = {ts for ts, holder in holders.items() if holder.learning == "off"}
     turns = [replace(turn, may_teach=False) if turn.message.ts in deaf else turn for turn in turns]
     if not extraction.worth_reading(turns):
-        await committing.commit(services, lease, Lesson(conversation, Harvest(), "nothing that could teach"))
+        await committing.commit(services, lease, Lesson(conversation, Harvest(), _NOTHING_TO_READ))
         return
     try:
         harvest = await _harvest(services, lease, turns, audience, room, chosen, seated)

@@ -201,6 +201,15 @@ WHO_ARE_YOU = Phrase(
     "quién eres|qué puedes hacer",
     "quem é você|o que você faz",
 )
+STATES = Phrase("is|are|owns?|leads?|handles?|manages?|approves?|runs?|pays?|uses?|has|have", "", "", "", "")
+ASKS = Phrase(
+    "wh(?:at|en|ere|ich|om?|ose|y|ether)|how|if|you|please|tell|show|find|list|check|know|wonder(?:ing)?|need"
+    "|^(?:is|are|do|does|did|has|have|can|could|should|will|would)",
+    "",
+    "",
+    "",
+    "",
+)
 THE_PAST = Phrase(
     "(?:last|that|previous) time|earlier|previously|(?:as|like|from) before|the other day|yesterday"
     "|last (?:week|month)|(?:days?|weeks?|months?|while) ago|remind me (?:what|how|who|why|where|of)"

@@ -69,6 +69,8 @@ _ASKING = compiled(f"{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
 _WHO_ARE_YOU = compiled(phrases.WHO_ARE_YOU.pattern)
 _POLITE_OPENING = compiled(rf"(?:{_PAUSE}|{_POLITENESS.pattern})*+")
 _THE_PAST = compiled(phrases.THE_PAST.pattern)
+_ASKS = compiled(phrases.ASKS.pattern)
+_STATES = compiled(rf"(?:\S++\s++){{1,6}}?{phrases.STATES.pattern}\s++\S")
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -162,6 +164,12 @@ def asks_what_bob_remembers(text: str) -> bool:
 
 def asks_who_bob_is(text: str) -> bool:
     return bool(_WHO_ARE_YOU.search(fold(text))) and _holds_only(text, _WHO_ARE_YOU, _SMALL_TALK)
+
+
+def is_statement(text: str) -> bool:
+    """Only a plain English one. Anything else may be a question, or words to search for."""
+    text = _DECORATION.sub(" ", fold(text)).strip()
+    return "?" not in text and bool(_STATES.match(text)) and not _ASKS.search(text)
 
 
 def as_order(text: str) -> str:

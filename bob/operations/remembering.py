@@ -78,10 +78,15 @@ def confirmation(saved: Reconciled, room: Room | None, timezone: str) -> Post:
         quotes.append((saved.replaced_text, "It replaces this, which stays in the note's history."))
         buttons.append(Button("Keep both", "note.split", f"{id_} {note.version}"))
     if rival := saved.rival:
-        quotes.append((rival.text, f"That differs from this, {captions.credit(rival)} on {day(rival.at, timezone)}."))
+        quotes.append((rival.text, f"This earlier note disagrees. {_origin(rival, timezone)}"))
         buttons.insert(0, Button("Which holds?", "dispute.open", id_, style="primary"))
     whose = " It is one teammate's own: /bob teammates can share it with all." if note.teammate_id else ""
     return Post(f"Saved, {whom}.{whose}", quotes=quotes, footer=Footer(small_print(note, room), buttons))
+
+
+def _origin(note: Item, timezone: str) -> str:
+    credit = captions.credit(note)
+    return f"{credit[0].upper()}{credit[1:]}, {day(note.at, timezone)}."
 
 
 def small_print(note: Item, room: Room | None) -> str:

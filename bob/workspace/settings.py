@@ -131,7 +131,7 @@ _MAIL = About(
 _REMEMBER = _guidance("What to remember", "Keep client deadlines. Skip lunch plans.")
 _RELATED = _guidance("How to find related notes and skills", "Acme and ACME Corp are the same client.")
 _TEAMMATES = _guidance("How to choose teammates", "Anything about invoices concerns Penny.")
-_CURATE = _guidance("How to tidy", "Never merge notes about different clients.")
+_CURATE = _guidance("How to curate", "A note about one client never replaces a note about another.")
 
 
 class Settings(BaseModel):

@@ -77,6 +77,14 @@ async def test_the_learning_log_is_filtered_by_the_viewers_days(office, sign_in)
     assert (await ana.get("/log?since=soon")).status_code == 400
 
 
+async def test_activity_names_a_setting_as_the_form_does(office, sign_in):
+    await office.configure(look_around=True, retention_days=30, guidance_curate="Keep clients apart.")
+    shown = await (await sign_in(office.ana)).read("/activity")
+
+    assert "Offer help with unanswered questions: On" in shown and "receipts and timelines: 30" in shown
+    assert "How to curate" in shown and "Keep clients apart" not in shown
+
+
 async def test_activity_is_filtered_and_paged(office, sign_in):
     async with office.services.db.write() as session:
         session.add_all(Activity(event="tool.used", person_id=office.mei.id, detail=f"call{n}.") for n in range(51))

@@ -12,6 +12,7 @@ async def test_the_demos_penny_knows_what_bob_does_not(empty_office):
 
     reply = await office.ask(office.raj, office.general, "ask Penny what is our day rate?")
     assert (speaker(reply), "900 euros" in reply.visible_text) == ("Penny", True)
+    assert "Penny's own" in reply.visible_text
     assert "900" not in (await office.ask(office.raj, office.general, "what is our day rate?")).visible_text
     for channel in (office.general, leadership):
         reply = await office.ask(office.ana, channel, "ask Penny what discount can we give?")

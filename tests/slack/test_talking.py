@@ -303,6 +303,17 @@ async def test_without_a_model_an_earlier_question_is_not_quoted_as_an_answer(of
     assert "where is the offsite?" not in reply.visible_text
 
 
+async def test_without_a_model_a_statement_gets_no_guess_at_an_answer(office):
+    await office.restart(openai_base_url=None)
+    await office.ask(office.mei, office.general, "remember that design reviews are on Tuesdays")
+
+    unrelated = await office.ask(office.raj, office.general, "Mei owns the brand guidelines")
+    assert "To be sure that I keep it" in unrelated.visible_text and "Tuesdays" not in unrelated.visible_text
+    for words in ("the design reviews are too long", "design reviews", "tell me when feedback on mockups is given"):
+        assert "To be sure" not in (await office.ask(office.raj, office.general, words)).visible_text
+    assert "Tuesdays" in office.replies(office.general)[-3].visible_text
+
+
 async def test_a_bare_forget_that_says_how_and_that_nothing_went(office):
     await office.dm(office.ana, "remember that my locker is 12")
     await office.dm(office.ana, "Forget that.")

@@ -88,3 +88,13 @@ async def test_opening_an_entry_fetches_its_message_or_says_that_it_was_deleted(
     await office.slack.delete(said)
     await office.click(office.raj, listed, "Open")
     assert "was deleted" in office.slack.modal(office.raj).visible_text
+
+
+async def test_in_a_channel_the_log_leaves_out_other_channels(office):
+    await office.ask(office.raj, office.leads, "remember that we hire in May")
+    await office.ask(office.raj, office.sales, "remember for this channel: the pipeline is thin")
+
+    in_sales = (await office.command(office.raj, office.sales, "log")).visible_text
+    assert "pipeline" in in_sales and "hire" not in in_sales
+    assert "hire" not in (await office.command(office.raj, office.sales, "log hire")).visible_text
+    assert "hire" in (await office.command(office.raj, None, "log")).visible_text

@@ -6,6 +6,7 @@ from bob.console.navigation import Entry
 from bob.console.visit import Before, Visit, Words
 from bob.operations import audit, overseeing
 from bob.workspace.activity import Event
+from bob.workspace.settings import ABOUT
 
 ENTRY = Entry("Activity", "/activity", 100, "M3 12h4l3-7.5 4 15 3-7.5h4", for_admins=True)
 PAGE_LENGTH = 50
@@ -49,6 +50,16 @@ async def activity(visit: Visit, event: Words = "", person: Words = "", before: 
         events={one.value: _SENTENCES.get(one, one.name.replace("_", " ").capitalize()) for one in Event},
         names=await audit.people(services, viewer),
         channels=await overseeing.channels(services, viewer),
+        detail_of=_detail,
         event=event,
         person=person,
     )
+
+
+def _detail(event: str, detail: str) -> str:
+    """A setting is recorded by its name in the code, and shown as the form has it."""
+    name, _, value = detail.partition(": ")
+    if event != Event.SETTING_CHANGED or not (about := ABOUT.get(name)):
+        return detail
+    value = "empty" if value == "None" else about.choices.get(value.lower(), value)
+    return f"{about.label}: {value}" if value else about.label

@@ -21,7 +21,7 @@ async def show_help(visit: Visit, _: str) -> Screen:
 
 
 def help_screen(notice: str = "") -> Screen:
-    listed = sorted(COMMANDS.values(), key=lambda entry: (entry.usage.split()[0] not in _MAIN, entry.usage))
+    listed = [COMMANDS[name] for name in (*_MAIN, *sorted(COMMANDS.keys() - _MAIN))]
     lines = [f"`/bob {blocks.escape(entry.usage)}`  {entry.help}" for entry in listed]
     return Screen(
         "How to work with Bob",

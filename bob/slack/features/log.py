@@ -1,5 +1,7 @@
 """`/bob log`: the learning log."""
 
+from dataclasses import replace
+
 from bob.operations import learning_log
 from bob.operations.learning_log import Filter, LogEntry
 from bob.ports import Button
@@ -21,7 +23,10 @@ async def log(visit: Visit, words: str) -> Screen:
 @action("log.page")
 async def page(visit: Visit, value: str) -> Screen:
     before, _, words = value.partition(" ")
-    found = await learning_log.page(visit.services, visit.viewer, Filter(words), int(before) or None, PAGE_SIZE)
+    viewer = visit.viewer
+    if viewer.room and not viewer.room.is_dm:
+        viewer = replace(viewer, reach=viewer.here)
+    found = await learning_log.page(visit.services, viewer, Filter(words), int(before) or None, PAGE_SIZE)
     content = [
         blocks.section("My learning log, newest first." if found.entries else "I have no such entries in my log.")
     ]

@@ -14,7 +14,7 @@ from bob.text import counted, shortened
 SHOWN = 5
 
 
-@command("review", "Proposals and disagreements that wait for you", button="Review")
+@command("review", "Proposals, disagreements and rules that wait for you", button="Review")
 @action("review")
 async def show_review(visit: Visit, _: str) -> Screen:
     waiting = await review.waiting(visit.services, visit.viewer, SHOWN)
