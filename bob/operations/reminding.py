@@ -16,6 +16,8 @@ from bob.ports import Button, Footer, Post
 from bob.services import Services
 from bob.workspace import settings, usage
 
+MEMBERS_ONLY = "I keep reminders and schedules only for full members of the workspace. Try Slack's own /remind."
+
 _MOST_WORDS_OF_TIME = 12
 _OPENING = re.compile(
     r"(?:(?:hey|hi|bob|please|(?:can|could|would) you)[\s,]++){0,4}(?:remind me|remember(?= to\b))\s++", re.IGNORECASE
@@ -33,11 +35,14 @@ async def from_message(services: Services, lease: Lease, request: Request) -> bo
     """False if the message is no reminder, or is one that the chat model may read better."""
     message = request.message
     opening = _OPENING.match(message.typed)
-    if not opening or message.text != message.typed or message.via_app or request.person.is_outsider:
+    if not opening or message.text != message.typed or message.via_app:
         return False
     wish = re.sub(r",? please$", "", message.typed[opening.end() :].rstrip(" .!?"))
     try:
-        if found := await asyncio.to_thread(_split, wish, request.person.timezone):
+        found = await asyncio.to_thread(_split, wish, request.person.timezone)
+        if request.person.is_outsider and (found or wish.lower().startswith("to ")):
+            post = Post(MEMBERS_ONLY)
+        elif found:
             post = await _set(services, lease, request, *found)
         elif wish.lower().startswith("to ") and not await _has_model(services):
             post = Post(f"I can't tell when to remind you. Ask again with a time, such as {times.EXAMPLES}.")

@@ -94,6 +94,9 @@ Handler = Callable[[Visit, str], Awaitable[Outcome]]
 H = TypeVar("H", bound=Handler)
 
 
+Whom = Literal["anyone", "members", "admins"]
+
+
 @dataclass(frozen=True)
 class Command:
     handler: Handler
@@ -102,6 +105,8 @@ class Command:
     in_message: re.Pattern[str]
     """What may follow the name in a mention or DM. Anything else there is a request in ordinary words."""
     button: str = ""
+    offered_to: Whom = "anyone"
+    """Who gets its button on the Home tab. The command checks rights itself."""
 
 
 COMMANDS: dict[str, Command] = {}
@@ -109,11 +114,14 @@ ACTIONS: dict[str, Handler] = {}
 SUBMISSIONS: dict[str, Handler] = {}
 
 
-def command(usage: str, does: str, *, in_message: str = "", button: str = "") -> Callable[[H], H]:
+def command(
+    usage: str, does: str, *, in_message: str = "", button: str = "", offered_to: Whom = "anyone"
+) -> Callable[[H], H]:
     """`button` is its label on the Home tab."""
 
     def register(handler: H) -> H:
-        COMMANDS[usage.split()[0]] = Command(handler, usage, does, re.compile(in_message, re.IGNORECASE), button)
+        following = re.compile(in_message, re.IGNORECASE)
+        COMMANDS[usage.split()[0]] = Command(handler, usage, does, following, button, offered_to)
         return handler
 
     return register

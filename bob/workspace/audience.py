@@ -162,3 +162,7 @@ class Viewer:
         # Whose own an item is limits which teammate uses it, not which people see it.
         for name in ("here", "reach"):
             object.__setattr__(self, name, getattr(self, name).through(None))
+
+    @property
+    def is_in_channel(self) -> bool:
+        return self.room is not None and not self.room.is_dm

@@ -29,6 +29,17 @@ async def test_home_starts_a_newcomer_on_first_steps_and_has_a_button_for_each_c
     assert "Saved" in office.slack.modal(office.ana).visible_text
 
 
+async def test_a_guest_is_offered_nothing_that_only_members_get(office):
+    buttons = set((await home(office, office.gus)).buttons)
+    assert "Memory" in buttons and not buttons & {"Rules", "Instructions", "Teammates", "Schedules"}
+
+    assert "only for full members" in (await office.command(office.gus, None, "schedules")).visible_text
+    assert "only for full members" in (await office.dm(office.gus, "remind me tomorrow at 9 to draw")).visible_text
+    assert office.model.requests == []
+    await office.dm(office.gus, "remind me what we said")
+    assert office.model.requests
+
+
 async def test_home_counts_what_waits_for_review_and_names_the_mode(office):
     await office.configure(learning="ask")
     office.model.extract = extraction("Mei owns the brand guidelines")

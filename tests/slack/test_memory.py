@@ -25,7 +25,9 @@ async def test_a_list_shows_the_scopes_of_its_place_with_who_taught_each(office)
     assert all(part in in_dm for part in ("locker", "Private · taught by Ana Ruiz", "Workspace · taught by Raj Patel"))
     assert "quota" not in in_dm
     assert "quota" in (await listed(office, office.ana, office.sales)).visible_text
-    assert "quota" not in (await listed(office, office.ana, office.general)).visible_text
+    in_general = (await listed(office, office.ana, office.general)).visible_text
+    assert "lunch" in in_general and "quota" not in in_general and "locker" not in in_general
+    assert "twelve" not in (await listed(office, office.ana, office.general, "locker")).visible_text
 
 
 @pytest.mark.parametrize("words", ["what do you remember?", "memory", "Memory lunch", "/bob memory"])

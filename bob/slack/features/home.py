@@ -91,9 +91,8 @@ def _choices(viewer: Viewer, facts: Overview) -> list[Block]:
 
 
 def _commands(viewer: Viewer) -> list[Block]:
-    usable = [
-        name for name, entry in COMMANDS.items() if entry.button and (name != "settings" or viewer.actor.is_admin)
-    ]
+    is_among = {"anyone": True, "members": not viewer.actor.is_outsider, "admins": viewer.actor.is_admin}
+    usable = [name for name, entry in COMMANDS.items() if entry.button and is_among[entry.offered_to]]
     buttons = sorted((Button(COMMANDS[name].button, "command", name) for name in usable), key=lambda one: one.label)
     return [
         _titled("🧰 Everything else", "Each of these is also a `/bob` command."),

@@ -9,7 +9,7 @@ from bob.slack.features import forms
 from bob.slack.visit import Form, Screen, Visit, action, command, submission
 
 
-@command("instructions", "What I am told with every request (AGENTS.md)", button="Instructions")
+@command("instructions", "What I am told with every request (AGENTS.md)", button="Instructions", offered_to="members")
 @action("instructions")
 async def show(visit: Visit, _: str) -> Screen:
     current = await instructions.read(visit.services, visit.viewer)

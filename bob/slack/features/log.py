@@ -24,7 +24,7 @@ async def log(visit: Visit, words: str) -> Screen:
 async def page(visit: Visit, value: str) -> Screen:
     before, _, words = value.partition(" ")
     viewer = visit.viewer
-    if viewer.room and not viewer.room.is_dm:
+    if viewer.is_in_channel:
         viewer = replace(viewer, reach=viewer.here)
     found = await learning_log.page(visit.services, viewer, Filter(words), int(before) or None, PAGE_SIZE)
     content = [

@@ -1,5 +1,6 @@
 """`/bob memory`: listing notes, and editing, deleting, locking, moving and restoring them."""
 
+from dataclasses import replace
 from math import ceil
 
 from bob.db.tables.memory import Item, Version
@@ -42,14 +43,21 @@ async def page(visit: Visit, value: str) -> Screen:
         turning.append(Button("All notes", "memory.page", "1"))
     if total or words:
         content += [blocks.divider(), blocks.actions(*turning, Button("Search", "memory.search"))]
+    if visit.viewer.is_in_channel:
+        content.append(blocks.context("For your private notes, run /bob memory in our DM."))
     return Screen("What I remember", content, again=f"memory.page {current} {words}")
 
 
 async def _listing(visit: Visit, words: str, offset: int) -> tuple[list[Entry], int]:
+    viewer = visit.viewer
+    if viewer.is_in_channel:
+        # People open this to show a channel what Bob knows, perhaps on a shared screen.
+        shared = tuple(grant for grant in viewer.here.grants if scopes.kind_of(grant.scope) != "private")
+        viewer = replace(viewer, here=replace(viewer.here, grants=shared))
     name, _, value = words.partition(":")
     if value and (facet := labels.FACETS.get(name.lower())):
-        return await describing.listing(visit.services, visit.viewer, facet, value.strip(), offset, PAGE_SIZE)
-    return await notes.listing(visit.services, visit.viewer, words, offset, PAGE_SIZE)
+        return await describing.listing(visit.services, viewer, facet, value.strip(), offset, PAGE_SIZE)
+    return await notes.listing(visit.services, viewer, words, offset, PAGE_SIZE)
 
 
 def _heading(total: int, words: str, current: int, last: int) -> str:

@@ -13,7 +13,7 @@ from bob.text import counted
 PAGE_SIZE = 8
 
 
-@command("rules", "Propose and approve rules for how I work", button="Rules")
+@command("rules", "Propose and approve rules for how I work", button="Rules", offered_to="members")
 async def show(visit: Visit, _: str) -> Screen:
     return await page(visit, "0")
 

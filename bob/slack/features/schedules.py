@@ -1,7 +1,7 @@
 """`/bob schedules`."""
 
 from bob.errors import InvalidInput
-from bob.operations import schedules
+from bob.operations import reminding, schedules
 from bob.operations.schedules import Change, Listed
 from bob.ports import Button
 from bob.slack import blocks
@@ -20,14 +20,15 @@ _CHANGES: dict[Change, tuple[str, str]] = {
 
 
 @action("schedules.list")
-@command("schedules", "See, pause and delete schedules and reminders", button="Schedules")
+@command("schedules", "See, pause and delete schedules and reminders", button="Schedules", offered_to="members")
 async def list_schedules(visit: Visit, start: str) -> Screen:
     found = await schedules.listing(visit.services, visit.viewer)
     first = int(start) if start.isdecimal() and int(start) < len(found) else 0
     content = [block for listed in found[first : first + PAGE] for block in row(listed)]
     if first + PAGE < len(found):
         content.append(blocks.actions(Button("More", "schedules.list", str(first + PAGE))))
-    nothing = blocks.section("No schedules yet. Try “remind me to call Acme tomorrow at 9”.")
+    invitation = "No schedules yet. Try “remind me to call Acme tomorrow at 9”."
+    nothing = blocks.section(reminding.MEMBERS_ONLY if visit.viewer.actor.is_outsider else invitation)
     return Screen("Schedules", content or [nothing], again=f"schedules.list {first}")
 
 

@@ -10,7 +10,9 @@ from bob.workspace.settings import GUIDANCE_LENGTH
 LONGEST_NUMBER = 24
 
 
-@command("settings", "For admins: how I learn, what I keep and what I may spend", button="Settings")
+@command(
+    "settings", "For admins: how I learn, what I keep and what I may spend", button="Settings", offered_to="admins"
+)
 async def open_settings(visit: Visit, _: str) -> Form:
     sheet = await settings.sheet(visit.services, visit.viewer)
     content = [blocks.context("These apply to the whole workspace. Each change is recorded in the activity log.")]

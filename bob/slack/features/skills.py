@@ -30,7 +30,9 @@ async def page(visit: Visit, value: str) -> Screen:
     if start and not found.skills:
         return await page(visit, f"0 {words}")
     how = "I pick one by myself when it fits, or say “use the … skill”."
-    content = [blocks.section(counted(found.total, "skill") + (f" on “{words}”." if words else f". {how}"))]
+    heading = counted(found.total, "skill") + (f" on “{words}”." if words else f". {how}")
+    none = f"I have no skill on “{words}” here." if words else "I have no skills here yet."
+    content = [blocks.section(heading if found.total else none)]
     for known in found.skills:
         content += [blocks.divider(), *rows.skill_row(known, visit.viewer)]
     turning = rows.turning("skills.page", start, PAGE_SIZE, found.total, words)

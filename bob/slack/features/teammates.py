@@ -29,7 +29,7 @@ _SEATINGS: dict[Seating, tuple[str, str]] = {
 _STANDING = {"default": "The default here", "present": "In this channel", "away": ""}
 
 
-@command("teammates [words]", "Find, add and change teammates", button="Teammates")
+@command("teammates [words]", "Find, add and change teammates", button="Teammates", offered_to="members")
 async def find(visit: Visit, words: str) -> Screen:
     return await page(visit, f"0 {words[:100]}")
 
