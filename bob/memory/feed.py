@@ -1,6 +1,6 @@
 """What the search index reads and writes. An item may be shown only once it has passed the read gate."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
@@ -129,9 +129,10 @@ def _unembedded_chats(*, everywhere: bool) -> Executable:
     return union_all(*(select(part.subquery()) for part in parts))
 
 
-async def entries(session: Session, item_ids: Sequence[int], model: str) -> list[Entry]:
-    """A vector from another model counts as none."""
-    return [Entry(*row) for row in await _rows(session, _ENTRIES, wanted=item_ids, model=model)]
+async def entries(session: Session, item_ids: Sequence[int], model: str) -> Iterator[Entry]:
+    """A vector from another model counts as none. A large file has many, so go through them off the event loop."""
+    rows = await (await session.connection()).execute(_ENTRIES, {"wanted": item_ids, "model": model})
+    return map(Entry._make, rows)
 
 
 async def texts(session: Session, passage_ids: Sequence[int], model: str) -> dict[int, Text]:

@@ -91,7 +91,7 @@ class Index:
                 reader, added = Reader(), []
                 for start in range(0, len(changed), _ITEMS_AT_ONCE):
                     entries = await feed.entries(session, changed[start : start + _ITEMS_AT_ONCE], self._model)
-                    added += await asyncio.to_thread(shelve, [e for e in entries if e.scope in old], reader)
+                    added += await asyncio.to_thread(shelve, (e for e in entries if e.scope in old), reader)
             kept = [shelf for scope in old.values() for shelf in scope.shelves]
             shelves = await asyncio.to_thread(_merge, kept, changed, active, added)
             self._scopes |= {key: _Scope(revision.latest, shelves[key]) for key, revision in revisions.items()}
