@@ -72,7 +72,7 @@ async def follow_up(session: Session, approval: Approval, job: Job) -> None:
     """Has the worker do whatever the approval's new state calls for."""
     lane = conversations.lane_of(Place(job.channel_id, job.thread))
     ids = {"approval": approval.id, "state": approval.state}
-    await queue.enqueue(session, KIND, f"{approval.id}:{approval.state}", ids, lane=lane)
+    await queue.enqueue(session, KIND, f"{approval.id}:{approval.state}", ids, lane=lane, asker=job.person_id)
 
 
 async def save(session: Session, run: Run, effect: Effect) -> None:

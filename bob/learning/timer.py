@@ -17,4 +17,5 @@ def quiet_at(conversation: Conversation, quiet: timedelta) -> datetime:
 async def start(session: Session, conversation: Conversation, quiet: timedelta) -> None:
     """A timer that is already there stays: when it is due, it sees the newer message and waits on."""
     ids = {"conversation": conversation.id}
-    await queue.enqueue(session, KIND, str(conversation.id), ids, due_at=quiet_at(conversation, quiet))
+    # Every conversation leaves one, so they queue as one asker and not ahead of reminders and the other chores.
+    await queue.enqueue(session, KIND, str(conversation.id), ids, asker=KIND, due_at=quiet_at(conversation, quiet))

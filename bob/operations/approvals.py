@@ -43,7 +43,8 @@ async def ask_again(services: Services, viewer: Viewer, approval_id: int) -> boo
         lane = conversations.lane_of(Place(job.channel_id, job.thread))
         is_new = not approval.origin.get("asked_again")
         approval.origin = approval.origin | {"asked_again": True}
-        return is_new and await queue.enqueue_once(session, kind, f"again:{approval.id}", ids, lane=lane)
+        key = f"again:{approval.id}"
+        return is_new and await queue.enqueue_once(session, kind, key, ids, lane=lane, asker=job.person_id)
 
 
 async def stop(services: Services, person_id: str, place: Place) -> None:

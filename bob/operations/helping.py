@@ -24,7 +24,7 @@ async def start(
     ids = {"person": person_id, "dm": dm_channel_id, "channel": channel_id, "question": question_ts}
     ids["ts"] = ts_of(clock.now())
     lane = conversations.lane_of(Place(dm_channel_id))
-    return await queue.enqueue_once(session, KIND, f"{dm_channel_id}:{offer_ts}", ids, lane=lane)
+    return await queue.enqueue_once(session, KIND, f"{dm_channel_id}:{offer_ts}", ids, lane=lane, asker=person_id)
 
 
 async def run(services: Services, lease: queue.Lease) -> None:
