@@ -19,6 +19,10 @@ from bob.workspace.audience import Viewer
 
 async def decide(services: Services, viewer: Viewer, approval_id: int, *, approves: bool) -> ApprovalState | None:
     """None if this click decided it. Otherwise, the state that it was already in."""
+    # People click again when Bob is busy, and those clicks must not lengthen the line of writers.
+    async with services.db.read() as session:
+        if (state := (await _theirs(session, viewer, approval_id))[0].state) != "waiting":
+            return state
     async with services.db.write() as session:
         await approvals.end_lapsed(session)
         approval, job = await _theirs(session, viewer, approval_id)
