@@ -1,9 +1,10 @@
 """A teammate's own items."""
 
+from sqlalchemy import text
 from sqlmodel import col, select
 
 from bob.db.session import Session
-from bob.db.tables.memory import Item
+from bob.db.tables.memory import IS_REPLY, Item
 from bob.errors import NotAllowed, Refused
 from bob.memory import journal, policy, reading
 from bob.workspace.audience import Actor, Audience
@@ -17,7 +18,7 @@ async def own(session: Session, audience: Audience, teammate_id: int, offset: in
 
 
 async def last_reply(session: Session, audience: Audience, teammate_id: int) -> Item | None:
-    replies = reading.items(audience, kind="message").where(Item.teammate_id == teammate_id, Item.origin == "bob")
+    replies = reading.items(audience, kind="message").where(Item.teammate_id == teammate_id, text(IS_REPLY))
     return (await session.exec(replies.order_by(col(Item.id).desc()).limit(1))).first()
 
 

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, text
 from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Database
-from bob.db.tables.workspace import Channel, Membership, Person
+from bob.db.tables.workspace import NOT_STAFF, Channel, Membership, Person
 from bob.errors import SlackError
 from bob.ports import Message, Slack
 from bob.workspace import roster
@@ -31,6 +31,7 @@ _PRESENT_WHO_MAY_BE_OUTSIDERS = (
     .outerjoin(Person, col(Person.id) == Membership.person_id)
     .where(
         col(Membership.channel_id) == bindparam("channel_id"),
+        text(NOT_STAFF),
         col(Membership.present),
         col(Person.checked_at).is_(None) | (col(Person.is_outsider) & ~col(Person.is_deactivated)),
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, exists, update
+from sqlalchemy import ColumnElement, case, delete, exists, update
 from sqlmodel import SQLModel, col
 
 from bob import clock
-from bob.db.session import Session, upsert
+from bob.db.session import Session, in_batches, upsert
 from bob.db.tables.workspace import Channel, Membership, Person
 from bob.ports import ChannelInfo, Profile
 
@@ -26,6 +26,8 @@ async def store_profiles(session: Session, profiles: Sequence[Profile], known_at
         ),
         params=rows,
     )
+    for batch in in_batches(profile.id for profile in profiles):
+        await _mark_staff(session, col(Membership.person_id).in_(batch))
 
 
 async def store_channel(session: Session, info: ChannelInfo) -> Channel:
@@ -37,6 +39,7 @@ async def store_channel(session: Session, info: ChannelInfo) -> Channel:
 
 async def set_membership(session: Session, channel_id: str, person_id: str, *, present: bool) -> None:
     await _store(session, [(channel_id, person_id)], present, clock.now())
+    await _mark_staff(session, col(Membership.person_id) == person_id)
 
 
 async def replace_members(session: Session, channel_id: str, person_ids: Iterable[str], known_at: datetime) -> None:
@@ -85,6 +88,16 @@ async def _replace(
         update(Membership).where(whose, col(Membership.known_at) < known_at).values(present=False, known_at=known_at)
     )
     await _store(session, pairs, True, known_at)
+    await _mark_staff(session, whose)
+
+
+async def _mark_staff(session: Session, whose: ColumnElement[bool]) -> None:
+    is_staff = exists().where(
+        col(Person.id) == Membership.person_id, col(Person.checked_at).is_not(None), ~col(Person.is_outsider)
+    )
+    is_wrong = case((is_staff, ~col(Membership.is_staff)), else_=col(Membership.is_staff))
+    marking = update(Membership).where(whose, is_wrong).values(is_staff=is_staff)
+    await session.exec(marking.execution_options(synchronize_session=False))
 
 
 async def _store(session: Session, pairs: list[tuple[str, str]], present: bool, known_at: datetime) -> None:

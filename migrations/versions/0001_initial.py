@@ -109,8 +109,17 @@ def upgrade():
         sa.Column("channel_id", sa.String(), nullable=False),
         sa.Column("person_id", sa.String(), nullable=False),
         sa.Column("present", sa.Boolean(), nullable=False),
+        sa.Column("is_staff", sa.Boolean(), nullable=False),
         sa.Column("known_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("channel_id", "person_id", name=op.f("pk_membership")),
+    )
+    op.create_index(
+        "ix_membership_not_staff",
+        "membership",
+        ["channel_id", "person_id"],
+        unique=False,
+        sqlite_where=sa.text("NOT is_staff"),
+        postgresql_where=sa.text("NOT is_staff"),
     )
     op.create_index(op.f("ix_membership_person_id"), "membership", ["person_id"], unique=False)
     op.create_table(
@@ -499,6 +508,14 @@ def upgrade():
         postgresql_where=sa.text("status = 'proposed'"),
     )
     op.create_index(op.f("ix_item_replaces_id"), "item", ["replaces_id"], unique=False)
+    op.create_index(
+        "ix_item_replies",
+        "item",
+        ["teammate_id", "id"],
+        unique=False,
+        sqlite_where=sa.text("kind = 'message' AND origin = 'bob'"),
+        postgresql_where=sa.text("kind = 'message' AND origin = 'bob'"),
+    )
     op.create_index("ix_item_revision", "item", ["scope", "revision"], unique=False)
     op.create_index(
         "ix_item_system",

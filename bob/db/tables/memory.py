@@ -33,6 +33,7 @@ Outcome = Literal[
 # Said as an equality, which PostgreSQL expects few rows to meet. With "<> '[]'" it would read the whole table.
 IS_LABELLED = """substr(CAST(labels AS TEXT), 2, 1) = '"'"""
 IS_GUIDANCE = "(kind = 'skill' OR category <> 'fact')"
+IS_REPLY = "kind = 'message' AND origin = 'bob'"
 
 
 class Scope(Row, table=True):
@@ -65,6 +66,7 @@ class Item(Row, table=True):
         partial_index("ix_item_system", "scope", "kind", "status", "origin", "at", "id", where="origin = 'system'"),
         # Where nearly all notes are facts, SQLite's statistics say that the index of categories is no use.
         partial_index("ix_item_guidance", "scope", "kind", "status", "category", "at", "id", where=IS_GUIDANCE),
+        partial_index("ix_item_replies", "teammate_id", "id", where=IS_REPLY),
         partial_index("ix_item_proposed", "scope", "status", "id", where="status = 'proposed'"),
         NEVER_REUSE_IDS,
     )  # fmt: skip

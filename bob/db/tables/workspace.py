@@ -6,10 +6,11 @@ from typing import Any, Literal
 from sqlalchemy import JSON, Index
 from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, Row, json, now, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, json, now, partial_index, serial, word
 from bob.ports import ChannelKind
 
 Mode = Literal["full", "read-only", "off", "incognito"]
+NOT_STAFF = "NOT is_staff"
 
 
 class Person(Row, table=True):
@@ -45,9 +46,13 @@ class Channel(Row, table=True):
 class Membership(Row, table=True):
     """Someone who left keeps their row, so that a list fetched before they left cannot bring them back."""
 
+    __table_args__ = (partial_index("ix_membership_not_staff", "channel_id", "person_id", where=NOT_STAFF),)
+
     channel_id: str = Field(primary_key=True)
     person_id: str = Field(primary_key=True, index=True)
     present: bool = True
+    is_staff: bool = False
+    """Copied from the person, so that a channel's few outsiders are found without going through its thousands."""
     known_at: datetime = now()
 
 
