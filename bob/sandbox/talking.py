@@ -104,7 +104,7 @@ class Talking(Workspace):
     def _typed(self, text: str) -> Json:
         if len(text) > MESSAGE_CHARACTERS:
             raise SandboxError(f"A message holds {MESSAGE_CHARACTERS:,} characters. Send it in parts.")
-        typing = Typing(self.names)
+        typing = Typing({key: name for key, name in self.names.items() if name in text})
         return {"text": typing.text(text), "blocks": typing.blocks(text)}
 
     def _require_present(self, message: Message) -> None:
