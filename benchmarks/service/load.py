@@ -41,6 +41,7 @@ async def burst(cache, rate, seconds, *, rate_limits=False):
             "acks later than 3 s": sum(wait > 3 for wait in waits),
             "answered once": sum(count == 1 for count in tally.answers.values()),
             "answered twice": sum(count > 1 for count in tally.answers.values()),
+            "calls that Slack refused": sum(bool(call.error) for call in rig.slack.calls),
             "jobs a minute": 60 * len(acks) / (time.perf_counter() - started),
         }
 
