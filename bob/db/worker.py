@@ -159,6 +159,9 @@ class Worker:
     async def _settle(self, session: Session, lease: Lease, failure: Exception | None) -> None:
         if isinstance(failure, Outdated) and lease.work.attempts < MOST_FRESH_STARTS:
             await lease.postpone(session, clock.now())
+        elif isinstance(failure, SlackError) and failure.retry_after:
+            # Being told to wait is no failure, or a long backlog would be set aside.
+            await lease.postpone(session, clock.now() + timedelta(seconds=failure.retry_after))
         elif failure:
             await lease.fail(session, type(failure).__name__, self._retry_at(lease))
         elif interval := self._intervals.get(lease.work.kind):

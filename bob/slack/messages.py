@@ -21,6 +21,8 @@ from bob.text import counted
 
 log = logging.getLogger(__name__)
 
+_KEPT_AT_HAND = 10_000
+"""Past this backlog a message is read from Slack again, which allows only 50 such reads a minute."""
 _SAY_IT_AGAIN = "Ask whoever runs me to check its disk. If you hear no more from me, say it again."
 TOO_FAST = f"That is over {inbox.MOST_A_MINUTE} messages in a minute, so I skipped this one. Send it again in a minute."
 
@@ -29,7 +31,7 @@ class Messages:
     def __init__(self, services: Services, interactions: Interactions) -> None:
         self._services = services
         self._interactions = interactions
-        self._at_hand: Recent[Message] = Recent(1000)
+        self._at_hand: Recent[Message] = Recent(_KEPT_AT_HAND)
         self._told_not_saved: Recent[bool] = Recent()
         self._running = 0
 

@@ -9,7 +9,7 @@ from bob.db import queue
 from bob.db.engine import open_database
 from bob.db.tables.work import Work
 from bob.db.worker import BUSY_WRITERS, RETRY_SECONDS, Worker
-from bob.errors import LeaseLost, StorageError
+from bob.errors import LeaseLost, SlackError, StorageError
 
 pytestmark = pytest.mark.both_databases
 
@@ -171,3 +171,23 @@ async def test_work_starts_even_if_the_line_of_writers_never_shortens(db, worker
 
     async with asyncio.timeout(10):
         await asyncio.gather(*(write() for _ in range(2 * BUSY_WRITERS)), add(db, "patient"))
+
+
+async def test_work_that_slack_keeps_limiting_is_never_set_aside(db):
+    refusals = len(RETRY_SECONDS) + 2
+    attempts = []
+
+    async def handler(lease):
+        attempts.append(lease.work.attempts)
+        if len(attempts) <= refusals:
+            raise SlackError("Slack is limiting calls.", "ratelimited", 30)
+
+    worker = Worker(db)
+    worker.handle("test", handler)
+    await worker.start()
+    await add(db, "limited")
+    for _ in range(refusals + 2):
+        await worker.settle()
+        clock.advance(timedelta(hours=1))
+    await worker.stop()
+    assert attempts == [*range(1, refusals + 2)]
