@@ -103,12 +103,12 @@ async def changed_ids(session: Session, scopes: Sequence[str], kinds: Sequence[K
     """Since before the first revision, only those that are active."""
     if since < 0:
         # By their revisions, a few chats would be looked for among all of a scope's notes.
-        return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=scopes, kinds=kinds)]
+        return await active_ids(session, scopes, kinds)
     return [id_ for (id_,) in await _rows(session, _CHANGED, wanted=scopes, kinds=kinds, since=since)]
 
 
-async def active_ids(session: Session, scope: str, kinds: Sequence[Kind]) -> list[int]:
-    return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=[scope], kinds=kinds)]
+async def active_ids(session: Session, scopes: Sequence[str], kinds: Sequence[Kind]) -> list[int]:
+    return [id_ for (id_,) in await _rows(session, _ACTIVE, wanted=scopes, kinds=kinds)]
 
 
 async def unembedded_chats(session: Session, scopes: Collection[str] | None, model: str, most: int) -> list[int]:

@@ -84,7 +84,7 @@ class Index:
             async with self._db.read() as session:
                 changed = await self._changed(session, old)
                 active = {
-                    key: await feed.active_ids(session, key, self.kinds)
+                    key: await feed.active_ids(session, [key], self.kinds)
                     for key, scope in old.items()
                     if scope.shelves and scope.revision < revisions[key].removed
                 }
