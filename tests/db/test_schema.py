@@ -28,6 +28,7 @@ ITEM = Rule("refused by the write gate, or masked in a chat", "deleted with the 
 JOB = Rule("masked when written", "blanked or deleted when the job is withdrawn", "with the job, by retention")
 SCHEDULE = Rule("refused when written", "found by forget, and deleted by erasure", "when its owner deletes it")
 AUTHORED = Rule("refused when written", "edited or emptied where it was written", "none")
+EARLIER = Rule("refused when first written", "found by forget, and deleted with its teammate", "the last 50 are kept")
 HELD = Rule("not stored if it has one", "dropped by forget and by erasure", "once it has taken effect")
 FROM_SLACK = Rule("a name from Slack's directory", "follows Slack", "none")
 
@@ -41,6 +42,7 @@ RULES = {
     HELD: "heldinteraction.key heldinteraction.words heldinteraction.saved",
     SCHEDULE: "schedule.text",
     AUTHORED: "setting.value teammate.name teammate.brief teammate.icon teammate.model",
+    EARLIER: "earliertext.text",
     FROM_SLACK: "person.name channel.name channelhistory.name item.people",
     NO_WORDS: """
         activity.event activity.detail approval.state approval.card_ts approval.origin builtinuse.name
@@ -49,7 +51,7 @@ RULES = {
         channel.id channel.kind channel.trusted consolepass.digest consolepass.kind
         conversation.thread conversation.starter_id conversation.first_ts conversation.last_ts
         conversation.learned_ts conversation.barrier fence.scope fence.hashes
-        exam.key exam.fault item.subject_id item.doubt link.rests
+        earliertext.setting earliertext.replaced_by exam.key exam.fault item.subject_id item.doubt link.rests
         historydigest.scope historydigest.made_by
         importedstretch.first_ts importedstretch.last_ts installation.name
         item.scope item.kind item.category item.status item.origin item.digest item.author_id

@@ -10,7 +10,7 @@ from bob.db.tables.columns import NEVER_REUSE_IDS, Row, big, json, now, part_of,
 from bob.db.tables.memory import Change
 
 Purpose = Literal["forget", "tidy", "delete", "erase"]
-Target = Literal["item", "version", "job", "schedule", "brief", "guidance", "instructions"]
+Target = Literal["item", "version", "job", "schedule", "brief", "guidance", "instructions", "earlier"]
 Why = Literal["words", "meaning", "repeat", "expired", "chosen", "private"]
 
 
@@ -61,6 +61,16 @@ class Clutter(Row, table=True):
     keeper_id: int | None = part_of("item", default=None)
     keeper_version: int = 0
     declined: bool = False
+
+
+class Ruling(Row, table=True):
+    """What the chat model said when tidying asked whether a note repeats another or, with none, has expired."""
+
+    item_id: int = part_of("item", primary_key=True)
+    keeper_id: int = big(default=0, primary_key=True)
+    mark: int = big()
+    """A checksum of the notes' versions and the guidance. When it changes, the model is asked again."""
+    goes: bool
 
 
 # With these, a page of the learning log costs the same however rare the outcome or reason that is asked for.

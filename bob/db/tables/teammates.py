@@ -1,10 +1,11 @@
 """The teammates that members add beside Bob, where they work, and their mail."""
 
+from datetime import datetime
 from typing import Literal
 
 from sqlmodel import Field
 
-from bob.db.tables.columns import NEVER_REUSE_IDS, Row, big, json, part_of, partial_index, points_to, serial, word
+from bob.db.tables.columns import NEVER_REUSE_IDS, Row, big, json, now, part_of, partial_index, points_to, serial, word
 
 Learning = Literal["auto", "ask", "off"]
 
@@ -25,6 +26,19 @@ class Teammate(Row, table=True):
     archived: bool = False
     version: int = 1
     created_by: str | None = None
+
+
+class EarlierText(Row, table=True):
+    """A teammate's brief, or the guidance in a setting, as it was before someone replaced it."""
+
+    __table_args__ = (NEVER_REUSE_IDS,)
+
+    id: int = serial()
+    teammate_id: int | None = part_of("teammate", default=None)
+    setting: str = ""
+    text: str
+    replaced_by: str | None = None
+    at: datetime = now()
 
 
 class Seat(Row, table=True):
