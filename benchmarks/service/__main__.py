@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.service import breadth, felt, load, replies
+from benchmarks.service.workspaces import Size
 
 parser = argparse.ArgumentParser("python -m benchmarks.service", description=__doc__)
 parser.add_argument(
@@ -19,7 +20,7 @@ parser.add_argument("--seconds", type=int, default=60, help="for the load and li
 parser.add_argument("--rounds", type=int, default=20, help="for the felt part")
 parser.add_argument("--conversations", type=int, default=500, help="a minute, for the learning part")
 parser.add_argument("--jobs", type=int, default=50_000, help="for the memory part")
-parser.add_argument("--notes", type=int, nargs="+", default=breadth.SIZES, help="the sizes, for the breadth part")
+parser.add_argument("--sizes", type=Size.parse, nargs="+", default=breadth.SIZES, help="NOTES/MESSAGES, for breadth")
 parser.add_argument("--cache", type=Path, help="a folder that keeps the imported notes between runs")
 arguments = parser.parse_args()
 
@@ -33,7 +34,7 @@ with tempfile.TemporaryDirectory() as temporary:
         "limited": lambda: load.burst(cache, arguments.rate, arguments.seconds, rate_limits=True),
         "learning": lambda: load.learning(cache, arguments.conversations, 2 * arguments.seconds),
         "memory": lambda: load.memory(cache, arguments.jobs),
-        "breadth": lambda: breadth.measure(cache, arguments.notes),
+        "breadth": lambda: breadth.measure(cache, arguments.sizes),
     }
     for part in arguments.parts:
         for name, value in asyncio.run(measures[part]()).items():

@@ -1,7 +1,5 @@
 """Every Slack command, console page, tool and command-line verb, with few notes and with many.
 
-Channel history is on, and holds as many messages as there are notes.
-
 Each list comes from Bob's own registry, so a new entry is timed, or stops the run until it has its arguments here.
 """
 
@@ -11,7 +9,6 @@ import statistics
 import sys
 import tempfile
 import time
-from datetime import timedelta
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -22,26 +19,19 @@ from typer.main import get_command
 from benchmarks import console
 from benchmarks.service import model_tools, postgres
 from benchmarks.service.corpus import facts
-from benchmarks.service.rig import import_notes
-from bob import cli, clock
+from benchmarks.service.workspaces import Size, workspace
+from bob import cli
 from bob.config import Config
 from bob.db.engine import open_database
-from bob.db.session import in_batches
 from bob.db.tables.work import Work
-from bob.memory import history
-from bob.ports import Message, ts_of
-from bob.recall.search import Search
 from bob.slack.interactions import NOT_YET
-from bob.workspace import settings
-from bob.workspace.audience import OPERATOR
 from tests.console.client import address
 from tests.mcp.support import agent, token_for
 from tests.support import process
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
 
-SIZES = (1000, 100_000)
-A_CHANNEL = 1000
+SIZES = (Size(1000, 1000), Size(100_000, 1_000_000))
 ROUNDS = 5
 ENOUGH_SECONDS = 1
 NOTE, QUESTION = next(facts(1))
@@ -74,9 +64,9 @@ async def measure(cache, sizes=SIZES):
     """Prints its own table, and so returns no figures."""
     by_size = {}
     for size in sizes:
-        print(f"Timing with {size:,} notes…", file=sys.stderr)
+        print(f"Timing with {size}…", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            shutil.copytree(await _workspace(cache, size), folder, dirs_exist_ok=True)
+            shutil.copytree(await workspace(cache, size), folder, dirs_exist_ok=True)
             by_size[size] = await _at_one_size(Path(folder))
     print(_table(by_size))
     return {}
@@ -84,7 +74,7 @@ async def measure(cache, sizes=SIZES):
 
 def _table(by_size):
     """In two halves, side by side. The ratio is that of the last size to the first."""
-    rows = [["What", *(f"{size:,} notes, ms" for size in by_size), "Ratio"], ["---", *["--:"] * (len(by_size) + 1)]]
+    rows = [["What", *(f"{size}, ms" for size in by_size), "Ratio"], ["---", *["--:"] * (len(by_size) + 1)]]
     cells = []
     for name in next(iter(by_size.values())):
         times = [figures[name] for figures in by_size.values()]
@@ -92,31 +82,6 @@ def _table(by_size):
     half = (len(cells) + 1) // 2
     pairs = [*zip(rows, rows, strict=True), *zip_longest(cells[:half], cells[half:], fillvalue=[""] * len(rows[0]))]
     return "\n".join(f"| {' | '.join(left + right)} |" for left, right in pairs)
-
-
-async def _workspace(cache, size):
-    """A data folder with the notes, and with history in channels that Slack is not asked about. It is made once."""
-    if (made := cache / f"{size}-with-history").exists():
-        return made
-    draft = shutil.copytree(await import_notes(cache / str(size), size), made.with_suffix(".new"), dirs_exist_ok=True)
-    config, channels = Config(data_dir=draft, database_url=None), {}
-    for number, some in enumerate(in_batches(facts(size), A_CHANNEL)):
-        said = channels.setdefault(channel_id := f"CDATA{number}", [])
-        for turn, (note, _) in enumerate(some):
-            ts, text = ts_of(clock.now() - timedelta(hours=turn + 1)), f"From today's call: {note}"
-            said.append(Message(channel_id, ts, "U1", text, text, author_name="Ana Ruiz"))
-    async with open_database(config) as db:
-        async with db.write() as session:
-            await settings.change(session, OPERATOR, {"history": "chosen", "history_channels": [*channels]})
-        for channel_id, said in channels.items():
-            batch = await history.Batch.of(channel_id, said)
-            async with db.write() as session:
-                record = await history.channel(session, channel_id)
-                record.sqlmodel_update({"is_on": True, "is_open": True, "name": channel_id.lower()})
-                await history.store(session, batch)
-        await (search := Search(db, config)).settle()
-        await search.stop()
-    return draft.rename(made)
 
 
 async def _at_one_size(folder):
