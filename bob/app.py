@@ -28,6 +28,7 @@ from bob.learning import eligibility
 from bob.learning.pipeline import Pipeline
 from bob.llm import ChatModel
 from bob.memory import held
+from bob.recall import search_socket
 from bob.recall.search import Search
 from bob.services import Services
 from bob.slack import attempts, tokens
@@ -87,6 +88,7 @@ async def running(config: Config, model: ChatModel | None = None) -> AsyncIterat
         db.listen("chats", search.wake_for_chats)
         await search.start()
         stack.push_async_callback(search.stop)
+        await stack.enter_async_context(search_socket.serving(config, search))
         stack.push_async_callback(model.close)
         stack.push_async_callback(asyncio.gather, asyncio.create_task(model.start()))
         server = web.Server(config)
@@ -107,7 +109,8 @@ async def running(config: Config, model: ChatModel | None = None) -> AsyncIterat
         events = Events(services, client, inbox, interactions)
         worker.handle(queue.MESSAGE, messages.run)
         worker.handle(attempts.KIND, interactions.resume)
-        worker.handle(eligibility.QUIET_TIMER, Pipeline(services).run)
+        worker.handle(eligibility.QUIET_TIMER, (learning := Pipeline(services)).run)
+        worker.extra_room[eligibility.QUIET_TIMER] = lambda: learning.pace.beyond_fewest
         worker.handle(outages.KIND, lambda lease: CatchUp(services, client, events, lease).run())
         _add_upkeep(services, worker)
         await worker.start()

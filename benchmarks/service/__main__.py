@@ -19,6 +19,7 @@ parser.add_argument("--rate", type=int, default=100, help="mentions a second, fo
 parser.add_argument("--seconds", type=int, default=60, help="for the load and limited parts")
 parser.add_argument("--rounds", type=int, default=20, help="for the felt part")
 parser.add_argument("--conversations", type=int, default=500, help="a minute, for the learning part")
+parser.add_argument("--model-seconds", type=float, default=3, help="to read a conversation, for the learning part")
 parser.add_argument("--jobs", type=int, default=50_000, help="for the memory part")
 parser.add_argument("--sizes", type=Size.parse, nargs="+", default=breadth.SIZES, help="NOTES/MESSAGES, for breadth")
 parser.add_argument("--cache", type=Path, help="a folder that keeps the imported notes between runs")
@@ -32,7 +33,9 @@ with tempfile.TemporaryDirectory() as temporary:
         "size": lambda: replies.by_size(cache),
         "load": lambda: load.burst(cache, arguments.rate, arguments.seconds),
         "limited": lambda: load.burst(cache, arguments.rate, arguments.seconds, rate_limits=True),
-        "learning": lambda: load.learning(cache, arguments.conversations, 2 * arguments.seconds),
+        "learning": lambda: load.learning(
+            cache, arguments.conversations, 2 * arguments.seconds, arguments.model_seconds
+        ),
         "memory": lambda: load.memory(cache, arguments.jobs),
         "breadth": lambda: breadth.measure(cache, arguments.sizes),
     }

@@ -50,7 +50,7 @@ async def burst(cache, rate, seconds, *, rate_limits=False):
         }
 
 
-async def learning(cache, a_minute, seconds):
+async def learning(cache, a_minute, seconds, model_seconds):
     """Start conversations at this rate, under Slack's limits. One in twenty teaches something."""
     async with (
         with_notes(cache, NOTES) as folder,
@@ -59,18 +59,26 @@ async def learning(cache, a_minute, seconds):
     ):
         said_at, lags = {}, {}
 
-        def extract(request):
+        async def extract(request):
             text, number = re.search(r'"says": "(Order (\d+) [^"]+)"', request.prompt).groups()
             lags[number] = time.perf_counter() - said_at[number] - QUIET_SECONDS
+            await asyncio.sleep(model_seconds)
             return extraction() if int(number) % 20 else extraction(text)
 
         rig.model.extract = extract
         await rig.reply_seconds(rig.people[0], rig.general, "hello")
-        started = time.perf_counter()
+        started, replies = time.perf_counter(), []
+
+        async def mention(number):
+            asked = await rig.slack.say(*_asker(rig, number), f"@Bob Order {number} ships by sea.", wait=False)
+            await rig.slack.until(lambda: rig.has_answered(asked), 300)
+            return time.perf_counter() - said_at[str(number)]
+
         for number in range(a_minute * seconds // 60):
             await asyncio.sleep(started + 60 * number / a_minute - time.perf_counter())
             said_at[str(number)] = time.perf_counter()
-            await rig.slack.say(*_asker(rig, number), f"@Bob Order {number} ships by sea.", wait=False)
+            replies.append(asyncio.create_task(mention(number)))
+        replies = await asyncio.gather(*replies)
         deadline = time.perf_counter() + 300
         while len(lags) < len(said_at) and time.perf_counter() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(1)
@@ -80,6 +88,8 @@ async def learning(cache, a_minute, seconds):
             "learned from": len(lags),
             "median wait after going quiet, s": statistics.median(lags.values()),
             "longest wait after going quiet, s": max(lags.values()),
+            "median reply meanwhile, s": statistics.median(replies),
+            "99th percentile of those, s": statistics.quantiles(replies, n=100)[-1],
             "reads of a thread": calls["conversations.replies"],
             "reads of a channel": calls["conversations.history"],
         }

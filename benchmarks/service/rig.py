@@ -94,6 +94,11 @@ class Rig:
             before = used
             await asyncio.sleep(3)
 
+    def has_answered(self, asked):
+        """Whether one of the latest calls posted in this message's thread."""
+        posts = (call for call in self.slack.calls[-200:] if call.method == "chat.postMessage" and not call.error)
+        return any(call.arguments.get("thread_ts") == asked.ts for call in posts)
+
     async def reply_seconds(self, person, channel, question):
         """From the mention to the answer."""
         seen = len(self.slack.calls)

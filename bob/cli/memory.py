@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -11,7 +12,10 @@ from bob.decoding import decode
 from bob.text import printable
 
 if TYPE_CHECKING:
-    from bob.recall.search import Hit
+    from collections.abc import Callable
+
+    from bob.config import Config
+    from bob.recall.search_socket import Asked, Found
 
 Kind = Literal["note", "message", "skill", "file"]
 _KINDS: dict[str, Kind] = {"note": "note", "message": "message", "skill": "skill", "file": "file"}
@@ -30,65 +34,62 @@ def search(
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON for each query.")] = False,
 ) -> None:
     """Search Bob's memory with the ranking that jobs use, but without the relevance cut-off."""
-    import asyncio
-    from contextlib import AsyncExitStack
     from zoneinfo import available_timezones
 
     from bob import logs
     from bob.config import load_config
     from bob.errors import InvalidInput
-    from bob.features.admin import backups
-    from bob.features.forget import retention
-    from bob.recall.search import Query, Search
+    from bob.recall.search_socket import Asked, ask
     from bob.workspace import scopes
-    from bob.workspace.audience import Audience
 
     logs.configure()
-    audience = Audience.of_members(map(scopes.parse, scope or [scopes.WORKSPACE]))
+    keys = [scopes.parse(one) for one in scope or [scopes.WORKSPACE]]
     if unknown := set(kind or ()) - _KINDS.keys():
         raise InvalidInput(f"{min(unknown)[:40]!r} is not a kind. Use note, message, skill or file.")
     if timezone != "UTC" and timezone not in available_timezones():
         raise InvalidInput(f"{timezone[:40]!r} is not a time zone. Use a name such as Europe/Berlin.")
     kinds = [_KINDS[name] for name in kind or _KINDS]
-    config = load_config()
+    config, by_itself = load_config(), None
+    with ExitStack() as stack:
+        piped = (decode(line, errors="replace").text for line in sys.stdin.buffer)
+        for line in piped if query == "-" else [query]:
+            text = line.rstrip("\r\n")
+            asked = Asked.model_construct(text=text, scopes=keys, kinds=kinds, timezone=timezone, limit=limit)
+            with progress("Searching"):
+                if by_itself or (hits := ask(config, asked)) is None:
+                    by_itself = by_itself or _load_index(stack, config, keys)
+                    hits = by_itself(asked)
+            typer.echo(_as_json(text, hits) if as_json or query == "-" else _as_lines(hits))
+
+
+def _load_index(stack: ExitStack, config: "Config", keys: list[str]) -> "Callable[[Asked], list[Found]]":
+    """Return a function that searches in this process."""
+    import asyncio
+    from contextlib import AsyncExitStack
+
+    from bob.features.admin import backups
+    from bob.features.forget import retention
+    from bob.recall.search import Search
+    from bob.recall.search_socket import find
+    from bob.workspace.audience import Audience
+
     # The loop runs only during a search, so waiting for a line needs no thread and Ctrl-C ends it at once.
-    with asyncio.Runner() as runner:
-        stack = AsyncExitStack()
-        try:
-            with progress("Loading"):
-                db = runner.run(stack.enter_async_context(backups.existing(config)))
-                stack.push_async_callback((searcher := Search(db, config)).stop)
-                runner.run(retention.sweep(db))
-                runner.run(searcher.settle(audience))
-            piped = (decode(line, errors="replace").text for line in sys.stdin.buffer)
-            for line in piped if query == "-" else [query]:
-                text = line.rstrip("\r\n")
-                asked = Query(text, kinds, timezone=timezone, limit=limit, cutoff=False)
-                hits = runner.run(searcher.find(audience, asked))
-                typer.echo(_as_json(text, hits) if as_json or query == "-" else _as_lines(hits))
-        finally:
-            runner.run(stack.aclose())
+    runner, opened = stack.enter_context(asyncio.Runner()), AsyncExitStack()
+    stack.callback(lambda: runner.run(opened.aclose()))
+    db = runner.run(opened.enter_async_context(backups.existing(config)))
+    opened.push_async_callback((searcher := Search(db, config)).stop)
+    runner.run(retention.sweep(db))
+    runner.run(searcher.settle(Audience.of_members(keys)))
+    return lambda asked: runner.run(find(searcher, asked))
 
 
-def _as_json(query: str, hits: "list[Hit]") -> str:
-    rows = [
-        {
-            "ref": hit.item.ref,
-            "text": hit.text,
-            "score": round(hit.score, 4),
-            "id": hit.item.id,
-            "kind": hit.item.kind,
-            "scope": hit.item.scope,
-            "author": hit.item.author_name,
-            "at": hit.item.at.isoformat(),
-        }
-        for hit in hits
-    ]
+def _as_json(query: str, hits: "list[Found]") -> str:
+    rows = [hit.model_dump() | {"score": round(hit.score, 4), "at": hit.at.isoformat()} for hit in hits]
     return json.dumps({"query": query, "hits": rows})
 
 
-def _as_lines(hits: "list[Hit]") -> str:
-    lines = (f"{hit.score:.2f}  {hit.item.at:%Y-%m-%d}  {hit.item.author_name or '-'}: {hit.text}" for hit in hits)
+def _as_lines(hits: "list[Found]") -> str:
+    lines = (f"{hit.score:.2f}  {hit.at:%Y-%m-%d}  {hit.author or '-'}: {hit.text}" for hit in hits)
     shown = map(printable, lines)
     return "\n".join(shown) or "Nothing is stored there. Check --scope and --kind, or add some with bob import."
 

@@ -19,6 +19,7 @@ from bob.language import words
 from bob.learning import commit, eligibility, exam, extraction, judge, lines, local
 from bob.learning.commit import LearningResult
 from bob.learning.findings import ChatTurn, Criteria, Findings, Reason
+from bob.learning.pacing import Pace
 from bob.learning.reading import PAUSE, Reader
 from bob.llm import Tokens, UnreadableOutput
 from bob.memory import chats, source_changes, undo
@@ -46,6 +47,7 @@ class Pipeline:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._reader = Reader(services)
+        self.pace = Pace()
         self._waiting: dict[int, tuple[Sequence[ChatTurn], Findings]] = {}
         """By conversation: findings whose judgement failed. They are not stored, so a restart extracts them again."""
 
@@ -124,7 +126,8 @@ class Pipeline:
             skills = await search.find(audience, Query(" ".join(queries), ("skill",), limit=SKILLS_SHOWN, cutoff=False))
             criteria = replace(criteria, skills=tuple((hit.item.id, hit.text) for hit in skills))
         notes = await _nearest(self._services, audience.through(None), queries)
-        found = await extraction.extract(self._services.model, turns, notes, criteria)
+        with self.pace.timing():
+            found = await extraction.extract(self._services.model, turns, notes, criteria)
         await self._count(conversation, found.tokens)
         return found
 

@@ -1,7 +1,7 @@
 """Due work is rows: whatever Bob has promised to do survives a crash."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -166,17 +166,23 @@ async def is_busy(session: Session, lane: str) -> bool:
     return (await session.exec(unfinished.limit(1))).first() is not None
 
 
-async def claim(db: Database, session: Session, held: Collection[Lease]) -> list[Lease]:
-    """Lease as much due work as this process may run beside the leases that it holds."""
-    running = Counter(lease.work.asker for lease in held)
+async def claim(
+    db: Database, session: Session, held: Collection[Lease], extra: Mapping[str, int] | None = None
+) -> list[Lease]:
+    """Lease as much due work as this process may run beside the leases that it holds.
+
+    `extra` is how much more some askers may run, which takes no room from the others.
+    """
+    running, extra = Counter(lease.work.asker for lease in held), extra or {}
+    counted = len(held) - sum(max(running[asker] - RUNNING_A_PERSON, 0) for asker in extra)
 
     def is_at_limit(asker: str) -> bool:
-        return running[asker] >= (RUNNING_A_PERSON if asker else RUNNING_CHORES)
+        return running[asker] >= (RUNNING_A_PERSON if asker else RUNNING_CHORES) + extra.get(asker, 0)
 
     # Leases measure whether a process is alive, so they go by the real time and not by Bob's clock.
     real_now = datetime.now(UTC)
     limits = {
-        "room": min(RUNNING_AT_ONCE - len(held), CLAIMED_AT_ONCE),
+        "room": min(max(RUNNING_AT_ONCE - counted, 0), CLAIMED_AT_ONCE),
         "held": [lease.work.id for lease in held],
         "at_limit": list(filter(is_at_limit, running)),
     }

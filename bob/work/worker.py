@@ -50,6 +50,8 @@ class Worker:
         self._is_stopping = False
         self.before_setting_aside: Handler | None = None
         """Called while the failed work still holds its lane, so that an apology comes before the next answer."""
+        self.extra_room: dict[str, Callable[[], int]] = {}
+        """By asker: how much may run just now beyond the usual limits."""
         db.listen("work", self.wake)
 
     def handle(self, kind: str, handler: Handler, *, every: timedelta | None = None) -> None:
@@ -144,7 +146,8 @@ class Worker:
         elif not self._is_stopping:
             self._is_claim_overdue = False
             await queue.unclaim(session, self._unstarted)
-            self._unstarted = await queue.claim(self._db, session, self._running.values())
+            extra = {asker: room() for asker, room in self.extra_room.items()}
+            self._unstarted = await queue.claim(self._db, session, self._running.values(), extra)
             after_commit(session, self._start)
 
     def _start(self) -> None:

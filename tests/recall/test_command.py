@@ -1,11 +1,15 @@
 import asyncio
 import json
+from unittest.mock import Mock
 
 import pytest
+from pydantic import SecretStr
 from typer.testing import CliRunner
 
-from bob.cli import app
+from bob.cli import app, memory
 from bob.errors import InvalidInput
+from bob.recall import search_socket
+from tests.console.client import teach
 from tests.support.process import spawn
 
 
@@ -40,3 +44,24 @@ def test_a_wrong_option_says_what_to_use(option):
     error = CliRunner().invoke(app, ["search", option, "wrong", "billing"]).exception
     assert isinstance(error, InvalidInput)
     assert "Use " in str(error)
+
+
+async def test_a_running_bob_answers_in_its_place_unless_he_is_another_one(office, monkeypatch):
+    await teach(office, office.ana, "We bill net 45.")
+    await teach(office, office.ana, "I bill on Fridays.", office.ana)
+    monkeypatch.setattr("bob.config.load_config", lambda: office.config)
+    load_index = Mock(wraps=memory._load_index)
+    monkeypatch.setattr(memory, "_load_index", load_index)
+
+    async def search():
+        result = await asyncio.to_thread(CliRunner().invoke, app, ["search", "--json", "billing"])
+        return json.loads(result.stdout)["hits"]
+
+    hits = await search()
+    assert ([hit["text"] for hit in hits], load_index.call_count) == (["We bill net 45."], 0)
+    assert (office.config.data_dir / search_socket.NAME).stat().st_mode & 0o777 == 0o600
+    asked = search_socket.Asked(text="billing", scopes=["workspace"], kinds=["note"], timezone="UTC", limit=1)
+    for other in ({"database_url": SecretStr("postgresql:///other")}, {"embedding_model": "multilingual"}):
+        assert await asyncio.to_thread(search_socket.ask, office.config.model_copy(update=other), asked) is None
+    await office.stop()
+    assert (await search(), load_index.call_count) == (hits, 1)

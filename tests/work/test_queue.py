@@ -91,6 +91,18 @@ async def test_neither_one_person_nor_bobs_own_chores_take_all_the_workers(db):
     assert askers == {"U1": queue.RUNNING_A_PERSON, "": queue.RUNNING_CHORES, "U2": 1}
 
 
+async def test_an_askers_extra_room_takes_none_from_the_others(db, monkeypatch):
+    monkeypatch.setattr(queue, "RUNNING_AT_ONCE", 12)
+    for number in range(30):
+        await add(db, f"work{number}", asker="learn" if number < 20 else "U1")
+    held = []
+    for _ in range(15):
+        async with db.write() as session:
+            held += await queue.claim(db, session, held, {"learn": 6})
+
+    assert Counter(lease.work.asker for lease in held) == {"learn": 14, "U1": 4}
+
+
 async def test_work_that_keeps_failing_is_set_aside_and_frees_its_lane(db):
     ran = []
 
