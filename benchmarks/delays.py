@@ -65,7 +65,7 @@ class Steps:
         await slack.command(self.person, dm, "/bob erase me")
         await slack.until(lambda: "Erase" in shown().buttons, 60)
         await slack.click(self.person, shown(), "Erase")
-        await slack.until(lambda: "erased" in shown().visible_text.lower(), 300)
+        await slack.until(lambda: "Erased" in shown().visible_text, 300)
 
     async def _bob(self, *arguments):
         options = {"cwd": self.folder, "env": self.rig.environment(self.folder), "stdout": sys.stderr}
@@ -81,9 +81,7 @@ class Steps:
     def _write_slack_export(self, folder):
         (folder / "general").mkdir(parents=True)
         times = (f"{second}.000100" for second in count(int(time.time()) - 86_400))
-        said = [
-            {"type": "message", "user": self.person.id, "text": note, "ts": next(times)} for note, _ in facts(MESSAGES)
-        ]
+        said = [{"user": self.person.id, "text": note, "ts": next(times)} for note, _ in facts(MESSAGES)]
         (folder / "general/2027-01-01.json").write_text(json.dumps(said))
         (folder / "users.json").write_text(json.dumps([{"id": self.person.id, "name": "person", "profile": {}}]))
         (folder / "channels.json").write_text(json.dumps([{"id": self.rig.general.id, "name": "general"}]))

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from bob.work import queue
 
 FEWEST, MOST = queue.RUNNING_A_PERSON, 48
-_SLOWER = 1.2
+_SLOWER = 1.15
+_GROWTH = 1.3
 _WEIGHT = 0.1
 
 
@@ -27,7 +28,7 @@ class Pace:
     def timing(self) -> Iterator[None]:
         """Go by how the call to the model in this block fares."""
         self._calls += 1
-        started, is_crowded = time.monotonic(), self._calls > FEWEST
+        started, crowd, is_crowded = time.monotonic(), self._calls, self._calls > FEWEST
         try:
             yield
         except Exception:
@@ -41,7 +42,10 @@ class Pace:
         if not is_crowded:
             # One more shows how the model takes it.
             wanted = max(self.beyond_fewest, 1)
+        elif self._seconds[True] > _SLOWER * self._seconds.get(False, 0):
+            wanted = self.beyond_fewest - 2
         else:
-            wanted = self.beyond_fewest + (-2 if self._seconds[True] > _SLOWER * self._seconds.get(False, 0) else 1)
+            # This call vouches for little more than the crowd that it began in.
+            wanted = self.beyond_fewest + (FEWEST + self.beyond_fewest < int(_GROWTH * crowd))
         # It stays close to what is in use, so a burst after a lull starts gently and does not crowd out replies.
         self.beyond_fewest = max(0, min(wanted, self._calls, MOST - FEWEST))
