@@ -15,7 +15,7 @@ from bob.features.chat.slack_commands import GREETING
 from bob.features.history import service as history
 from bob.features.schedules import service as schedules
 from bob.gateway import outages
-from bob.memory import edit, people
+from bob.memory import edit, people, provenance
 from bob.memory.deleted_words import UNKNOWN, DeletedWords
 from bob.memory.drafts import Said
 from bob.ports import Place
@@ -44,6 +44,8 @@ async def joined(services: Services, channel_id: str, person_id: str, ts: str) -
 async def channel_changed(services: Services, channel_id: str, how: str) -> None:
     async with services.db.write() as session:
         await roster.expire_channel(session, channel_id)
+        if how == "channel_convert_to_private":
+            await provenance.follow_turned_private(session, channel_id)
         if how in ("channel_left", "group_left"):
             await history_channels.turn_off(session, channel_id)
         elif how in ("channel_shared", "channel_convert_to_private"):

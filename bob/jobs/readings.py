@@ -18,6 +18,7 @@ from bob.memory import chats, delete, provenance
 from bob.memory.tombstones import Stamp
 from bob.ports import Message, Place
 from bob.services import Services
+from bob.work.queue import Lease
 from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant, Room
 
@@ -136,9 +137,12 @@ async def screened(services: Services, audience: Audience, room: Room, messages:
     used_ids = found.used_ids
     if not room.is_dm:
         # Messages are no items, but what Bob makes of them is for no more readers than they are.
-        scope = scopes.WORKSPACE if room.channel.kind == "public" else scopes.channel(room.id)
         async with services.db.write() as session:
-            used_ids.add((await provenance.get_stand_in(session, scope, staff_only=scope != scopes.WORKSPACE)).id)
+            if room.channel.kind == "public":
+                stand_in = await provenance.get_stand_in(session, scopes.WORKSPACE, public_channel=room.id)
+            else:
+                stand_in = await provenance.get_stand_in(session, scopes.channel(room.id), staff_only=True)
+            used_ids.add(stand_in.id)
     return Excerpt(room, found.messages, len(messages) - len(on_record), used_ids, stamps)
 
 
@@ -160,6 +164,16 @@ async def behind(session: Session, job_keys: Collection[str]) -> set[Stamp]:
 
 async def readers_of(session: Session, channel_id: str, ts: str) -> list[int]:
     return list(await session.exec(select(Reading.job_id).where(Reading.channel_id == channel_id, Reading.ts == ts)))
+
+
+async def follow_private_channels(services: Services, _: Lease) -> None:
+    """Catch up on channels that turned private without Bob hearing of it, as when he had been removed."""
+    async with services.db.read() as session:
+        read = await provenance.public_channels_read(session)
+    if read and (closed := read - {one.id for one in await services.slack.public_channels(archived_too=True)}):
+        async with services.db.write() as session:
+            for channel_id in closed:
+                await provenance.follow_turned_private(session, channel_id)
 
 
 async def withdraw_forgotten(session: Session) -> None:

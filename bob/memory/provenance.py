@@ -133,14 +133,34 @@ def _runs(words: list[str], length: int) -> set[tuple[str, ...]]:
 STAND_IN_COLUMNS: dict[str, Any] = {"kind": "message", "origin": "system", "status": "retired", "text": ""}
 
 
-async def get_stand_in(session: Session, scope: str, *, staff_only: bool = False, in_channels: bool = False) -> Item:
-    """Return an item whose users are visible only to those who may see that place."""
-    values: dict[str, Any] = STAND_IN_COLUMNS | {"scope": scope, "staff_only": staff_only, "in_channels": in_channels}
+async def get_stand_in(
+    session: Session, scope: str, *, staff_only: bool = False, in_channels: bool = False, public_channel: str = ""
+) -> Item:
+    """Return an item whose users are visible only to those who may see that place.
+
+    A public channel has one of its own in the workspace, which `follow_turned_private` moves into the channel.
+    """
+    place = {"scope": scope, "staff_only": staff_only, "in_channels": in_channels, "thread": public_channel}
+    values: dict[str, Any] = STAND_IN_COLUMNS | place
     if not (stand_in := (await session.exec(select(Item).filter_by(**values).limit(1))).first()):
         await journal.bump(session, scope)
         session.add(stand_in := Item(**values))
         await session.flush()
     return stand_in
+
+
+_OF_PUBLIC_CHANNELS = select(Item).filter_by(**STAND_IN_COLUMNS, scope=scopes.WORKSPACE).where(col(Item.thread) != "")
+
+
+async def public_channels_read(session: Session) -> set[str]:
+    return {stand_in.thread for stand_in in await session.exec(_OF_PUBLIC_CHANNELS)}
+
+
+async def follow_turned_private(session: Session, channel_id: str) -> None:
+    """Keep all that Bob made of a channel's messages to the members who are in it."""
+    for stand_in in (await session.exec(_OF_PUBLIC_CHANNELS.filter_by(thread=channel_id))).all():
+        scope = scopes.channel(channel_id)
+        stand_in.sqlmodel_update({"revision": await journal.bump(session, scope), "scope": scope, "staff_only": True})
 
 
 async def add_stand_ins(session: Session, item_ids: Collection[int], users: ColumnElement[bool]) -> None:

@@ -8,7 +8,7 @@ from bob.features import Registry
 
 async def register(bob: Registry) -> None:
     from bob.features.chat import colleagues, reading, service, slack, slack_commands, tools
-    from bob.jobs import approvals, pause, receipt
+    from bob.jobs import approvals, pause, readings, receipt
 
     bob.slack.include(slack.router, slack_commands.router)
     bob.worker.handle(slack_commands.GREETING, partial(slack_commands.greet, bob.services))
@@ -19,4 +19,6 @@ async def register(bob: Registry) -> None:
     bob.worker.handle(receipt.UPDATING, partial(receipt.run_update, bob.services.slack, bob.services.directory))
     bob.worker.handle(pause.KIND, partial(approvals.follow_up, bob.services))
     bob.worker.repeat("lapses", approvals.expire, every=timedelta(minutes=1))
+    following = partial(readings.follow_private_channels, bob.services)
+    bob.worker.handle("private channels", following, every=timedelta(minutes=15))
     bob.add_console(__name__)

@@ -21,7 +21,8 @@ from bob.text import counted, zone
 PAGE_MESSAGES = 5000
 PAGE_SECONDS: float = 30
 LOOK_BACK = timedelta(days=30)
-"""How long before the period a thread may have begun. Slack lists a channel's replies only by their thread."""
+OLDER_OPENERS = 2000
+"""Slack lists replies only by their thread. Bob looks for threads that began in the days before, and this many more."""
 _SECONDS_TO_ANSWER = 120
 _TS = r"\d{10}\.\d{6}"
 
@@ -56,20 +57,20 @@ async def _read_channel(run: Run, wanted: ReadingChannel) -> Result:
     if not (room and readings.may_read(briefing.audience, room, briefing.request.room)):
         raise ToolFailed("I can't read that from here. Add me to it, and ask in that channel or in a DM.", "refused")
     span = _Span(*wanted.page.split("-")) if wanted.page else _period(wanted, briefing.sources.timezone)
-    messages, rest = await _page(run, room.id, span)
+    messages, rest, seen_from = await _page(run, room.id, span)
     excerpt = await readings.screened(run.services, briefing.audience, room, messages)
 
     def local(ts: str) -> str:
         return f"{time_of(ts).astimezone(zone(briefing.sources.timezone)):%a %d %b %Y %H:%M}"
 
-    told = (
-        f"The period is {local(span.since)} to {local(span.until)}. Each thread that was active in it is whole, "
-        f"unless it began over {LOOK_BACK.days} days earlier."
-    )
+    told = f"The period is {local(span.since)} to {local(span.until)}. Each thread that was active in it is whole"
+    told += f", but for any that began before {local(seen_from)}. Say that you missed those." if seen_from else "."
+    if seen_from:
+        briefing.sources.unfinished.add(f"old threads of {room.id}")
     key = f"{room.id} {span.since} {span.until}"
     if rest is None:
         briefing.sources.unfinished.discard(key)
-        told += " This is the last page." if wanted.page else " This is all of it."
+        told += " This is the last page." if wanted.page or seen_from else " This is all of it."
     else:
         briefing.sources.unfinished.add(key)
         told += f" Threads that began before {local(rest.before)} are not read yet."
@@ -98,17 +99,22 @@ def _period(wanted: ReadingChannel, timezone: str) -> _Span:
     return _Span(ts_of(since), ts_of(until), ts_of(until + timedelta(milliseconds=1)))
 
 
-async def _page(run: Run, channel_id: str, span: _Span) -> tuple[list[Message], _Span | None]:
-    """Return the newest threads that are unread, in order of time, and what is left of the span."""
-    threads, count, rest = list[list[Message]](), 0, span
+async def _page(run: Run, channel_id: str, span: _Span) -> tuple[list[Message], _Span | None, str]:
+    """Return the newest threads that are unread, in order of time, and what is left of the span.
+
+    If the channel is too long to look for old threads to its start, the last value says how far back Bob looked.
+    """
+    threads, count, rest, older = list[list[Message]](), 0, span, 0
     oldest = ts_of(time_of(span.since) - LOOK_BACK)
     try:
         # Slack allows some 50 threads a minute, so a busy channel's page ends by the clock.
         async with (
             asyncio.timeout(PAGE_SECONDS),
-            aclosing(run.services.slack.openers(channel_id, oldest, span.before)) as openers,
+            aclosing(run.services.slack.openers(channel_id, "", span.before)) as openers,
         ):
             async for opener in openers:
+                if (older := older + (opener.ts < oldest)) > OLDER_OPENERS:
+                    return _in_order(threads), None, opener.ts
                 if opener.ts >= span.before or max(opener.ts, opener.latest_reply) < span.since:
                     continue
                 if count >= PAGE_MESSAGES:
@@ -121,13 +127,13 @@ async def _page(run: Run, channel_id: str, span: _Span) -> tuple[list[Message], 
                 threads.append(thread)
                 count, rest = count + len(thread), replace(span, before=opener.ts)
             else:
-                return _in_order(threads), None
+                return _in_order(threads), None, ""
     except TimeoutError:
         pass
     except SlackError as error:
         if not (threads and error.is_passing):
             raise
-    return _in_order(threads), rest
+    return _in_order(threads), rest, ""
 
 
 def _in_order(threads: list[list[Message]]) -> list[Message]:

@@ -101,6 +101,39 @@ async def test_a_channel_is_read_over_the_whole_period_with_its_threads(empty_of
         assert "Error (wrong arguments)" in (await office.ask(office.ana, office.sales, "catch me up")).visible_text
 
 
+async def test_a_new_reply_in_a_very_old_thread_is_read_or_said_to_be_missed(office, monkeypatch):
+    old = await office.say(office.raj, office.sales, "Pricing, anyone?")
+    await chatter(office, office.sales, 3)
+    await office.later(days=60)
+    await office.say(office.ana, office.sales, "Decided: 90 a seat", old)
+    office.model.answer = calling(ToolCall("read_channel", {"channel": "sales"}))
+
+    assert "Read only part" not in (await office.ask(office.mei, office.general, "catch me up")).visible_text
+    assert "90 a seat" in office.model.requests[-1].tool_results[0]
+    monkeypatch.setattr(reading, "OLDER_OPENERS", 2)
+    assert "Read only part" in (await office.ask(office.mei, office.general, "catch me up")).visible_text
+    assert "Say that you missed those" in office.model.requests[-1].tool_results[0]
+
+
+@pytest.mark.parametrize("silently", [False, True])
+async def test_what_bob_made_of_a_channel_is_hidden_from_others_once_it_turns_private(office, silently):
+    said = await office.say(office.raj, office.sales, "Quokka pays 90 a seat")
+    office.model.answer = "The Quokka price is 90 a seat."
+    asked = await office.say(office.raj, office.general, f"@Bob tl;dr {link_to(office, said)}")
+    office.model.answer = "Fine."
+
+    async def reaches(person, channel, thread=None):
+        await office.ask(person, channel, "what did you tell us earlier about the Quokka price?", thread)
+        return "90 a seat" in office.last_prompt
+
+    assert await reaches(office.mei, office.slack.dm(office.mei))
+    await office.slack.make_private(office.sales, silently=silently)
+    await office.later(minutes=16 * silently)
+    assert not await reaches(office.mei, office.slack.dm(office.mei))
+    assert not await reaches(office.raj, office.general, asked)
+    assert await reaches(office.ana, office.slack.dm(office.ana))
+
+
 async def test_a_busy_channel_comes_page_by_page_and_stopping_early_is_on_the_receipt(office, monkeypatch):
     monkeypatch.setattr(reading, "PAGE_MESSAGES", 10)
     for opener in await chatter(office, office.sales, 8):
