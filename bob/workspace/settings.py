@@ -10,10 +10,11 @@ from sqlmodel import select
 
 from bob import clock
 from bob.db.session import Session
+from bob.db.tables.teammates import EarlierText
 from bob.db.tables.workspace import Setting
 from bob.errors import NotAllowed
 from bob.work import queue
-from bob.workspace import activity, history_channels
+from bob.workspace import activity, earlier_texts, history_channels
 from bob.workspace.activity import Event
 from bob.workspace.audience import Actor
 
@@ -208,7 +209,7 @@ def check_may_change(actor: Actor) -> None:
         raise NotAllowed("Only admins can change Bob's settings. Ask a Slack admin.")
 
 
-async def change(session: Session, actor: Actor, values: dict[str, Any]) -> Settings:
+async def change(session: Session, actor: Actor, values: dict[str, Any], *, keeps_earlier: bool = True) -> Settings:
     """Raises pydantic's `ValidationError`, which names the field, for a value that is out of range."""
     check_may_change(actor)
     old = (await load(session)).model_dump(mode="json")
@@ -216,6 +217,10 @@ async def change(session: Session, actor: Actor, values: dict[str, Any]) -> Sett
     for name, value in new.model_dump(mode="json").items():
         if value != old[name]:
             await session.merge(Setting(name=name, value=value))
+            if keeps_earlier and ABOUT[name].group == "Guidance":
+                await earlier_texts.keep(
+                    session, EarlierText(setting=name, text=old[name], replaced_by=actor.person_id)
+                )
             shown = name if ABOUT[name].control in ("text", "channels") else f"{name}: {value}"
             activity.record(session, Event.SETTING_CHANGED, actor.person_id, detail=shown)
     stops_storing = old["store_chats"] and not new.store_chats

@@ -3,7 +3,7 @@
 import pytest
 
 from bob.db.tables.memory import Blob, Item
-from bob.db.tables.teammates import Teammate
+from bob.db.tables.teammates import EarlierText, Teammate
 from bob.db.tables.workspace import Activity
 from bob.features.guidance import service as guidance
 from bob.features.notes import service as notes
@@ -115,6 +115,7 @@ async def test_an_admin_forgets_in_every_public_channel_and_in_briefs_and_guidan
     await office.command(raj, office.sales, "remember for this channel: Zanzibar costs extra")
     await teach(office, raj, "Zanzibar is confidential.", office.leads)
     await hire(office, "Scout", "You research markets.\nStart with Zanzibar. Be brief.")
+    await office.configure(guidance_remember="Skip Zanzibar. Skip lunch.")
     await office.configure(guidance_remember="Keep deadlines. Keep all on Zanzibar.")
     await guidance.save_instructions(office.services, await viewer(office, ana), "Zanzibar first. Be kind.", version=0)
     await office.slack.leave(office.slack.bot, office.sales)
@@ -126,6 +127,7 @@ async def test_an_admin_forgets_in_every_public_channel_and_in_briefs_and_guidan
     in_slack = (await office.command(ana, None, "forget Zanzibar")).visible_text
     assert sorted(lines) == [
         "Keep all on Zanzibar.",
+        "Skip Zanzibar.",
         "Start with Zanzibar.",
         "Zanzibar costs extra",
         "Zanzibar first.",
@@ -135,7 +137,8 @@ async def test_an_admin_forgets_in_every_public_channel_and_in_briefs_and_guidan
     await office.restart()
     client = await sign_in(ana)
     assert "private channels that you are not in" in await client.read(address)
-    assert "Forgot 5 things." in await client.submit(address, then="confirm")
+    assert "Forgot 6 things." in await client.submit(address, then="confirm")
+    assert [one.text for one in await office.rows(EarlierText)] == ["Skip lunch."]
 
     assert await office.note_texts() == ["Zanzibar is confidential.", "Be kind."]
     assert [one.brief for one in await office.rows(Teammate)] == ["You research markets.\nBe brief."]

@@ -83,12 +83,19 @@ async def save_settings(visit: Visit) -> Response:
     return visit.go("/settings", f"{done} {saved.remark}".strip())
 
 
+@settings_router.post("/guidance")
+async def restore_guidance(visit: Visit) -> Response:
+    await settings.restore_guidance(visit.services.db, visit.viewer.actor, [visit.number("earlier")])
+    return visit.go("/settings", "The earlier guidance is back.")
+
+
 async def _sheet(visit: Visitor, entered: dict[str, Entered], errors: dict[str, str]) -> Response:
     sheet = await settings.sheet(visit.services.db, visit.viewer.actor)
     return await visit.page(
         "settings.html",
         422 if errors else 200,
         sheet=sheet,
+        earlier=await settings.earlier_guidance(visit.services.db, visit.viewer.actor),
         seen=visit.text("seen") or sheet.seen,
         entered=entered,
         errors=errors,

@@ -12,15 +12,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from bob.db.engine import Database
-from bob.errors import Refused
+from bob.errors import NotFound, Refused
 from bob.features.forget import retention
 from bob.features.history import progress
 from bob.language import secrets
 from bob.memory import expiry
 from bob.ports import Slack
 from bob.text import counted
-from bob.workspace import settings
+from bob.workspace import earlier_texts, settings
 from bob.workspace.audience import Actor
+from bob.workspace.earlier_texts import Replaced
 from bob.workspace.settings import ABOUT, GROUPS, About, Settings
 
 Entered = str | list[str]
@@ -84,6 +85,8 @@ class Saved:
     remark: str
     """Why one of them has no effect yet."""
     held: Held | None
+    earlier_ids: list[int]
+    """Of the guidance that was replaced."""
 
 
 async def sheet(db: Database, actor: Actor) -> Sheet:
@@ -140,8 +143,27 @@ async def save(
         deleting = [] if confirmed else _deleting(present, result, losses)
         held = {name: changed.pop(name) for name in deleting if name in changed}
         await settings.change(session, actor, changed)
+        replaced = [name for name in changed if ABOUT[name].group == "Guidance" and present[name]]
+        earlier = [one.earlier.id for one in await earlier_texts.history(session)][: len(replaced)] if replaced else []
     labels = [ABOUT[name].label for name in changed]
-    return Saved(labels, _remark(result, set(changed)), await _held(db, present, held, losses) if held else None)
+    remark = _remark(result, set(changed)) + " The console keeps the earlier guidance." * bool(earlier)
+    return Saved(labels, remark.strip(), await _held(db, present, held, losses) if held else None, earlier)
+
+
+async def earlier_guidance(db: Database, actor: Actor) -> list[Replaced]:
+    settings.check_may_change(actor)
+    async with db.read() as session:
+        return await earlier_texts.history(session)
+
+
+async def restore_guidance(db: Database, actor: Actor, earlier_ids: Collection[int]) -> None:
+    """Bring these earlier texts back. The present ones are kept in turn."""
+    settings.check_may_change(actor)
+    async with db.write() as session:
+        found = [await earlier_texts.get(session, id_) for id_ in earlier_ids]
+        if not all(one.setting for one in found):
+            raise NotFound("That is no earlier guidance. Open the settings again.")
+        await settings.change(session, actor, {one.setting: one.text for one in found})
 
 
 def _deleting(old: Mapping[str, Any], new: Mapping[str, Any], losses: Mapping[str, str]) -> list[str]:

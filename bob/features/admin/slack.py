@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from bob.features.admin import settings
 from bob.features.admin.settings import Entered, Saved, SettingRow, SettingsRefused
+from bob.ports import Button, Footer, Post
 from bob.slack import blocks
 from bob.slack.blocks import Block
 from bob.slack.handlers import Context, FieldsRefused, Form, Router, Screen
@@ -37,7 +38,8 @@ async def save_settings(ctx: Context, seen: str) -> Screen | Form:
     except SettingsRefused as refusal:
         raise FieldsRefused(refusal.errors) from None
     if not (held := saved.held):
-        return Screen.of(_said(saved))
+        undo = Button("Undo the new guidance", "settings.undo", " ".join(map(str, saved.earlier_ids)))
+        return Screen.of(Post(_said(saved), footer=Footer(buttons=[undo])) if saved.earlier_ids else _said(saved))
     content = [blocks.section(line) for line in (*held.lines, held.footnote)]
     content.append(blocks.context("Nothing is deleted, and this stays as it was, unless you confirm."))
     content += [blocks.divider(), blocks.section(_said(saved))] if saved.labels else []
@@ -51,6 +53,12 @@ async def confirm(ctx: Context, data: str) -> Screen:
     entered, seen = json.loads(data)
     saved = await settings.save(ctx.services.db, ctx.services.slack, ctx.viewer.actor, entered, seen, confirmed=True)
     return Screen.of(_said(saved))
+
+
+@router.action("settings.undo")
+async def restore_guidance(ctx: Context, earlier_ids: str) -> Screen:
+    await settings.restore_guidance(ctx.services.db, ctx.viewer.actor, [*map(int, earlier_ids.split())])
+    return Screen.of("The earlier guidance is back.")
 
 
 def _said(saved: Saved) -> str:

@@ -9,11 +9,11 @@ from bob.db.tables.plans import Target
 from bob.db.tables.teammates import Teammate
 from bob.memory import deleted_words, guidance, topic_search
 from bob.work import scrubbing
-from bob.workspace import activity, scopes, settings, teammates
+from bob.workspace import activity, earlier_texts, scopes, settings, teammates
 from bob.workspace.activity import Event
 from bob.workspace.audience import Actor, Audience, Grant
 
-TARGETS: tuple[Target, ...] = ("brief", "guidance", "instructions")
+TARGETS: tuple[Target, ...] = ("brief", "guidance", "instructions", "earlier")
 _GUIDANCE = [name for name, about in settings.ABOUT.items() if about.group == "Guidance"]
 
 
@@ -46,18 +46,23 @@ class Direction:
 async def visible(session: Session, actor: Actor, audience: Audience) -> list[Direction]:
     if Grant(scopes.WORKSPACE) not in audience.grants:
         return []
-    is_admin, found = actor.is_admin or actor.kind == "operator", []
+    is_admin, present = actor.is_admin or actor.kind == "operator", dict[int | str, Direction]()
     for one in await teammates.everyone(session, archived_too=True):
         may_change = is_admin or one.created_by == actor.person_id
         refusal = "" if may_change else "only whoever added the teammate, or an admin, can change it"
-        found.append(Direction("brief", one.id, f"The brief of {one.name}", one.brief, refusal))
+        present[one.id] = Direction("brief", one.id, f"The brief of {one.name}", one.brief, refusal)
     if note := await guidance.get_instructions(session, audience):
         refusal = "locked" if note.locked else "" if is_admin else "only an admin can change them"
-        found.append(Direction("instructions", note.id, "The instructions", note.text, refusal))
+        present["instructions"] = Direction("instructions", note.id, "The instructions", note.text, refusal)
     chosen = await settings.load(session)
     for number, name in enumerate(_GUIDANCE if is_admin else ()):
         label = f"The guidance “{settings.ABOUT[name].label}”"
-        found.append(Direction("guidance", number, label, getattr(chosen, name)))
+        present[name] = Direction("guidance", number, label, getattr(chosen, name))
+    found = [*present.values()]
+    for old in await earlier_texts.every(session):
+        if now := present.get(old.teammate_id or old.setting):
+            name = f"An earlier version of t{now.name[1:]}"
+            found.append(Direction("earlier", old.id, name, old.text, now.refusal))
     return found
 
 
@@ -68,7 +73,12 @@ async def rewrite(session: Session, actor: Actor, direction: Direction, text: st
         teammate.brief, teammate.version = text, teammate.version + 1
         activity.record(session, Event.TEAMMATE_CHANGED, actor.person_id, detail=f"teammate {teammate.id}: edited")
     elif direction.target == "guidance":
-        await settings.change(session, actor, {_GUIDANCE[direction.id]: text})
+        await settings.change(session, actor, {_GUIDANCE[direction.id]: text}, keeps_earlier=False)
+    elif direction.target == "earlier":
+        earlier = await earlier_texts.get(session, direction.id)
+        earlier.text = text
+        if not text:
+            await session.delete(earlier)
     elif note := await guidance.get_instructions(session, Audience.of_scopes([scopes.WORKSPACE])):
         version = note.version
         # Deleting works in every mode.

@@ -59,6 +59,12 @@ async def draft(visit: Visit) -> Response:
         return await _form(visit, {"brief": visit.text("description")}, problem)
 
 
+@router.post("/briefs")
+async def restore_brief(visit: Visit) -> Response:
+    teammate_id = await service.restore_brief(visit.services, visit.viewer, visit.number("earlier"))
+    return visit.go(f"/teammates/{teammate_id}", "The earlier brief is back.")
+
+
 @router.get("/{teammate_id}")
 async def show(visit: Visit, teammate_id: Id, q: Words = "", skip: Before = None) -> Response:
     return await _page(visit, teammate_id, q.strip(), skip or 0)
@@ -127,6 +133,7 @@ async def _page(
         _entered(visit) if refusal else service.as_entered(card.teammate) | {"version": str(card.teammate.version)},
         refusal,
         card=card,
+        earlier=await service.earlier_briefs(services, viewer, teammate_id),
         own=own[:PAGE_LENGTH],
         following=len(own) > PAGE_LENGTH and skip + PAGE_LENGTH,
         words=words,

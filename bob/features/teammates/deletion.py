@@ -27,7 +27,7 @@ class Preview:
 
     @property
     def goes(self) -> str:
-        return f"{self.teammate.name}'s name, brief and settings go for good, and so does its place in any channel."
+        return f"{self.teammate.name}'s name, briefs and settings go for good, and so does its place in any channel."
 
     @property
     def stays(self) -> str:

@@ -13,7 +13,7 @@ from sqlmodel import col, select
 
 from bob.db.session import Session
 from bob.db.tables.memory import Item
-from bob.db.tables.teammates import Seat, Teammate
+from bob.db.tables.teammates import EarlierText, Seat, Teammate
 from bob.db.tables.workspace import Person
 from bob.errors import EditConflict, ModelUnavailable, NotAllowed, NotFound, Refused
 from bob.features.agents.service import Caller
@@ -23,9 +23,10 @@ from bob.recall.search import Query
 from bob.services import Services
 from bob.text import shortened
 from bob.work import scrubbing
-from bob.workspace import activity, settings, teammates, usage
+from bob.workspace import activity, earlier_texts, settings, teammates, usage
 from bob.workspace.activity import Event
 from bob.workspace.audience import Viewer
+from bob.workspace.earlier_texts import Replaced
 
 MOST_TEAMMATES = 50
 NAME_LENGTH = 30
@@ -99,17 +100,47 @@ async def create(services: Services, viewer: Viewer, entered: Mapping[str, Any])
     return teammate
 
 
-async def edit(services: Services, viewer: Viewer, teammate_id: int, entered: Mapping[str, Any], version: int) -> None:
+async def edit(
+    services: Services, viewer: Viewer, teammate_id: int, entered: Mapping[str, Any], version: int
+) -> int | None:
+    """Save the form. If that replaced the brief, return the id of the earlier one."""
     async with services.db.write() as session:
         teammate = await changeable(session, viewer, teammate_id)
         if version != teammate.version:
             raise EditConflict("Someone changed this teammate while you were editing. Copy your text and reopen it.")
-        old_name = teammate.name
-        teammate.sqlmodel_update(_checked(entered) | {"version": version + 1})
+        old_name, values = teammate.name, _checked(entered)
+        earlier_id = await _replace_brief(session, viewer, teammate, values["brief"])
+        teammate.sqlmodel_update(values | {"version": version + 1})
         if teammate.name != old_name:
             await _check_place_for(session, teammate)
-        record(session, viewer, teammate, "edited")
+        record(session, viewer, teammate, "brief replaced" if earlier_id else "edited")
         await scrubbing.request(session)
+    return earlier_id
+
+
+async def earlier_briefs(services: Services, viewer: Viewer, teammate_id: int) -> list[Replaced]:
+    async with services.db.read() as session:
+        return await earlier_texts.history(session, (await _get(session, viewer, teammate_id)).id)
+
+
+async def restore_brief(services: Services, viewer: Viewer, earlier_id: int) -> int:
+    """Bring an earlier brief back, and return its teammate's id. The present one is kept in turn."""
+    async with services.db.write() as session:
+        earlier = await earlier_texts.get(session, earlier_id)
+        teammate = await changeable(session, viewer, earlier.teammate_id or 0)
+        if teammate.brief != earlier.text:
+            await _replace_brief(session, viewer, teammate, earlier.text)
+            teammate.version += 1
+            record(session, viewer, teammate, "brief restored")
+    return teammate.id
+
+
+async def _replace_brief(session: Session, viewer: Viewer, teammate: Teammate, brief: str) -> int | None:
+    earlier = EarlierText(teammate_id=teammate.id, text=teammate.brief, replaced_by=viewer.person.id)
+    if brief != teammate.brief:
+        await earlier_texts.keep(session, earlier)
+        teammate.brief = brief
+    return earlier.id
 
 
 async def archive(services: Services, viewer: Viewer, teammate_id: int, *, archived: bool) -> None:

@@ -1,6 +1,7 @@
 """`/bob teammates`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from bob.errors import InvalidInput, ModelError
 from bob.features.notes import rows
@@ -159,12 +160,21 @@ async def save(ctx: Context, data: str) -> Screen:
     try:
         if data:
             teammate_id, version = map(int, data.split())
-            await service.edit(ctx.services, ctx.viewer, teammate_id, entered, version)
+            if earlier_id := await service.edit(ctx.services, ctx.viewer, teammate_id, entered, version):
+                screen = await ctx.again("Saved. The console keeps the earlier brief.")
+                undo = blocks.actions(Button("Undo the new brief", "teammate.undo", str(earlier_id)))
+                return replace(screen, blocks=[screen.blocks[0], undo, *screen.blocks[1:]])
             return await ctx.again("Saved.")
         name = (await service.create(ctx.services, ctx.viewer, entered)).name
     except FieldRefused as refusal:
         raise FieldsRefused({"text" if refusal.field == "brief" else refusal.field: str(refusal)}) from None
     return await ctx.again(f"{name} has joined. Try “@Bob ask {name} …”.")
+
+
+@router.action("teammate.undo")
+async def restore_brief(ctx: Context, earlier_id: str) -> Screen:
+    await service.restore_brief(ctx.services, ctx.viewer, int(earlier_id))
+    return await ctx.again("The earlier brief is back.")
 
 
 def _row(ctx: Context, card: Card) -> list[Block]:

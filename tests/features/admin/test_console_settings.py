@@ -1,8 +1,20 @@
+from bob.db.tables.teammates import EarlierText
 from bob.workspace import settings
 from tests.console.client import field, words
 from tests.console.table import for_admins
 
-ROUTES = [for_admins("GET /settings"), for_admins("POST /settings", 303)]
+
+async def earlier_guidance(office):
+    await office.configure(guidance_curate="Keep clients apart.")
+    await office.configure(guidance_curate="")
+    return {"earlier": (await office.rows(EarlierText))[-1].id}
+
+
+ROUTES = [
+    for_admins("GET /settings"),
+    for_admins("POST /settings", 303),
+    for_admins("POST /settings/guidance", 303, given=earlier_guidance, form={"earlier": "{earlier}"}),
+]
 
 
 async def stored(office):
@@ -21,6 +33,19 @@ async def test_every_setting_is_shown_and_a_change_is_saved(office, sign_in):
     seen = field(await ana.get("/settings"), "seen")
     await ana.submit("/settings", seen=seen, listening="off", shown="listening_channels")
     assert (await stored(office)).listening_channels == ()
+
+
+async def test_replaced_guidance_comes_back_in_slack_and_in_the_console(office, sign_in):
+    await office.configure(guidance_curate="Keep clients apart.")
+    await office.command(office.ana, None, "settings")
+    await office.submit(office.ana, {"guidance_curate": "Merge freely.", "guidance_remember": "Deadlines."})
+    await office.click(office.ana, office.whisper(office.ana), "Undo the new guidance")
+    assert (await stored(office)).guidance_curate == "Keep clients apart."
+
+    ana = await sign_in(office.ana)
+    assert "How to curate, replaced by Ana Ruiz" in await ana.read("/settings")
+    await ana.submit("/settings/guidance", earlier=(await office.rows(EarlierText))[-1].id)
+    assert (await stored(office)).guidance_curate == "Merge freely."
 
 
 async def test_a_wrong_value_saves_nothing_and_keeps_what_was_typed(office, sign_in):

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from bob.db.tables.teammates import Teammate
+from bob.db.tables.teammates import EarlierText, Teammate
+from bob.features.teammates import service
+from bob.workspace import earlier_texts
 from tests.console.client import field, teach, words
 from tests.console.table import Row, unique_text
 from tests.support.teammates import hire, seat, speaker
@@ -11,6 +13,11 @@ from tests.support.teammates import hire, seat, speaker
 async def teammate(office):
     note = await teach(office, office.raj, unique_text())
     return {"teammate_id": (made := await hire(office)).id, "name": made.name, "note": note.id}
+
+
+async def earlier_brief(office):
+    made, raj = await hire(office), await office.services.directory.viewer(office.raj.id)
+    return {"earlier": await service.edit(office.services, raj, made.id, {"name": made.name, "brief": "New."}, 1)}
 
 
 def for_members(route, status=200, **rest):
@@ -28,6 +35,7 @@ ROUTES = [
     for_members("POST /teammates/draft", form={"description": "Someone for invoices"}),
     for_members("GET /teammates/{teammate_id}", given=teammate),
     for_its_maker("POST /teammates/{teammate_id}", name="{name}", brief="You help.", version="1"),
+    Row("POST /teammates/briefs", 403, 303, 403, 303, given=earlier_brief, form={"earlier": "{earlier}"}),
     for_its_maker("POST /teammates/{teammate_id}/archive"),
     Row("GET /teammates/{teammate_id}/delete", 403, 200, 403, 200, given=teammate),
     Row("POST /teammates/{teammate_id}/delete", 403, 409, 403, 409, given=teammate),
@@ -43,6 +51,20 @@ async def test_a_refused_form_keeps_what_was_typed(office, sign_in):
     assert "You <b>keep</b> the books." in page
     assert "up to 8,000" in await raj.submit("/teammates/new", name="Penny", brief="a" * 8001)
     assert await office.rows(Teammate) == []
+
+
+async def test_the_last_briefs_are_kept_and_can_be_restored(office, sign_in, monkeypatch):
+    monkeypatch.setattr(earlier_texts, "KEPT", 2)
+    path, ana = f"/teammates/{(await hire(office)).id}", await sign_in(office.ana)
+    for version, brief in enumerate(["Second.", "Third.", "Third.", "Fourth."], 1):
+        page = await ana.submit(path, name="Scout", brief=brief, version=version)
+    assert "Earlier briefs (2)" in page and "Brief, replaced by Ana Ruiz" in page
+    assert await office.places_holding("research clients") == []
+
+    await ana.submit("/teammates/briefs", earlier=(await office.rows(EarlierText))[0].id)
+    assert [one.brief for one in await office.rows(Teammate)] == ["Second."]
+    assert [one.text for one in await office.rows(EarlierText)] == ["Third.", "Fourth."]
+    assert "brief restored" in await ana.read("/activity")
 
 
 async def test_two_editors_do_not_overwrite_each_other(office, sign_in):

@@ -35,12 +35,15 @@ async def test_adding_editing_archiving_and_restoring(office):
 
     await press(office, office.raj, "Edit")
     await office.submit(office.raj, {"text": "You research suppliers."})
+    await office.click(office.raj, office.whisper(office.raj), "Undo the new brief")
+    assert [one.brief for one in await office.rows(Teammate)] == ["You research clients."]
+    await press(office, office.raj, "Edit")
+    await office.submit(office.raj, {"text": "You research suppliers."})
     await press(office, office.ana, "Archive")
 
     [scout] = await office.rows(Teammate)
     assert (scout.icon, scout.model, scout.memory_budget, scout.archived) == ("mag", "small-1", 8000, True)
     assert scout.brief == "You research suppliers."
-    assert await office.places_holding("research clients") == []
     await press(office, office.raj, "Restore")
     assert "back at work" in office.whisper(office.raj).visible_text
 
