@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, case, delete, func, update
 from sqlmodel import col, select
 
 from bob.db.session import Session, in_batches
-from bob.db.tables.memory import Item, Link, Scope
-from bob.db.tables.plans import Clutter
+from bob.db.tables.memory import Item, Link, Passage, Scope
+from bob.db.tables.plans import Clutter, Ruling
 from bob.memory import read
 from bob.workspace import scopes
 from bob.workspace.audience import Audience
@@ -30,6 +31,12 @@ class NoteSummary(NamedTuple):
     in_channels: bool
     locked: bool
     expires_at: datetime | None
+    at: datetime
+
+    @property
+    def kin(self) -> object:
+        """A merge must not change who sees a fact, whom or which client it is about, or when it ends."""
+        return self.teammate_id, self.staff_only, self.in_channels, self.channel_name, self.subject_id, self.expires_at
 
 
 async def all_scopes(session: Session) -> list[str]:
@@ -77,6 +84,32 @@ async def summaries(session: Session, scope: str, ids: Collection[int]) -> list[
     for batch in in_batches(sorted(ids)):
         notes += map(NoteSummary._make, await _SUMMARIES.all(session, audience, ids=batch))
     return notes
+
+
+async def newest(session: Session, scope: str, model: str, limit: int) -> list[tuple[NoteSummary, bytes | None]]:
+    """Return a scope's newest notes, each with the vector that this embedding model gave it."""
+    vector = select(Passage.vector).where(Passage.item_id == Item.id, Passage.model == model).limit(1)
+    query: Any = Select(vector.scalar_subquery(), *(getattr(Item, name) for name in NoteSummary._fields))
+    query = query.where(read.visible(Audience.of_scopes([scope])), *_IS_TIDIED).order_by(col(Item.id).desc())
+    return [(NoteSummary._make(note), stored) for stored, *note in await session.exec(query.limit(limit))]
+
+
+def mark(notes: Sequence[NoteSummary], guidance: str) -> int:
+    return crc32(repr((sorted((note.id, note.version) for note in notes), guidance)).encode())
+
+
+async def rulings(session: Session, scope: str) -> list[Ruling]:
+    query = (
+        select(Ruling).join(Item, col(Item.id) == Ruling.item_id).where(Item.scope == scope, Item.status == "active")
+    )
+    return list(await session.exec(query.order_by(col(Ruling.item_id), col(Ruling.keeper_id))))
+
+
+async def store_rulings(session: Session, given: Sequence[Ruling]) -> None:
+    present = set(await session.exec(select(Item.id).where(col(Item.id).in_([one.item_id for one in given]))))
+    for ruling in given:
+        if ruling.item_id in present:
+            await session.merge(ruling)
 
 
 async def record(session: Session, scope: str, found: Sequence[Clutter]) -> None:

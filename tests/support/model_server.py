@@ -155,7 +155,7 @@ class ModelRequest:
         """The name of the server's script that answers it."""
         if f"Conversation, in #{exam.CRITERIA.channel}:" in self.prompt:
             return "sit_exam"
-        marks = {'"opt_out"': "extract", '{"verdicts"': "judge", '{"related"': "compare"}
+        marks = {'"opt_out"': "extract", '{"verdicts"': "judge", '{"related"': "compare", '{"rulings"': "curate"}
         return next((role for mark, role in marks.items() if mark in self.instructions), "answer")
 
 
@@ -166,9 +166,10 @@ class ModelServer:
         self.extract = extraction()
         self.judge = verdicts()
         self.compare = relations()
+        self.curate = '{"rulings": []}'
         self.sit_exam = passing_the_exam
         self.checks = []
-        """The requests to those three, which `requests` leaves out."""
+        """The requests to those four, which `requests` leaves out."""
         self.url = ""
 
     async def start(self):

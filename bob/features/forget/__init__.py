@@ -15,7 +15,7 @@ async def register(bob: Registry) -> None:
     bob.slack.include(slack.router)
     bob.add_tools(tools.forget_tool(bob.run_command))
     bob.worker.handle(service.SWEEP, service.sweep)
-    bob.worker.handle(tidy.NIGHTLY, tidy.run_nightly, every=timedelta(days=1))
+    bob.worker.handle(tidy.NIGHTLY, partial(tidy.run_nightly, bob.services), every=timedelta(days=1))
     bob.worker.handle(personal.EXPORT, partial(slack.send_export, bob.services))
     bob.worker.handle(retention.KIND, retention.run, every=retention.LONGEST_PAUSE)
     bob.worker.handle(settings.RETENTION_CHANGED, retention.apply_change)

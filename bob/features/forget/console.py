@@ -127,7 +127,8 @@ tidy_router = pages.router("/review/tidy")
 
 @tidy_router.post("")
 async def start_tidying(visit: Visit) -> Response:
-    return visit.go(f"{tidy_router.prefix}/{await tidy.preview(visit.services.db, Planner.of(visit.viewer))}")
+    remark = await tidy.consult(visit.services, planner := Planner.of(visit.viewer))
+    return visit.go(f"{tidy_router.prefix}/{await tidy.preview(visit.services.db, planner)}", remark)
 
 
 @tidy_router.get("/{plan_id}")

@@ -1,5 +1,6 @@
 """`/bob forget`, `tidy`, `export me` and `erase me`, and the "will go / will stay" screen that they share."""
 
+from dataclasses import replace
 from math import ceil
 
 from bob.errors import InvalidInput, SlackError
@@ -74,7 +75,9 @@ async def forget_from_form(ctx: Context, _: str) -> Screen | Form:
 
 @router.command("tidy", "Merge repeated notes and retire expired ones, after a preview", button="Tidy")
 async def tidy(ctx: Context, _: str) -> Screen:
-    return await page(ctx, f"{await tidying.preview(ctx.services.db, Planner.of(ctx.viewer))} 0")
+    remark = await tidying.consult(ctx.services, planner := Planner.of(ctx.viewer))
+    screen = await page(ctx, f"{await tidying.preview(ctx.services.db, planner)} 0")
+    return replace(screen, blocks=[*screen.blocks, blocks.context(remark)]) if remark else screen
 
 
 @router.action("plan.page")

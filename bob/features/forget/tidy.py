@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache
-from typing import cast
 
 from bob import clock
 from bob.db.engine import Database
-from bob.db.tables.memory import Item
-from bob.db.tables.plans import Clutter, PlanLine
-from bob.features.forget import plans
+from bob.db.tables.plans import Clutter, PlanLine, Ruling
+from bob.features.forget import curator, plans
 from bob.features.forget.plans import Planner, Result
 from bob.language import words
 from bob.memory import clutter, edit
+from bob.memory.clutter import NoteSummary
+from bob.services import Services
 from bob.work.queue import Lease
-from bob.workspace import activity
+from bob.workspace import activity, scopes, settings
 from bob.workspace.activity import Event
 
 _SLIGHT = frozenset(["a", "an", "the", "our"])
@@ -40,33 +40,63 @@ def _suspects(texts: Sequence[tuple[int, str, int]]) -> list[int]:
     return [id_ for (id_, _, has_expired), said in notes if has_expired or counts[said] > 1]
 
 
-def find_repeats(notes: Sequence[Item], now: datetime) -> list[Clutter]:
+def find_repeats(notes: Sequence[NoteSummary], now: datetime) -> list[Clutter]:
     """Return the notes to retire. Of two that say the same, the locked one stays, or else the earlier one."""
     found = [
         Clutter(item_id=note.id, version=note.version) for note in notes if note.expires_at and note.expires_at <= now
     ]
     expired = {one.item_id for one in found}
-    keepers: dict[object, Item] = {}
+    keepers: dict[object, NoteSummary] = {}
     current = sorted((note for note in notes if note.id not in expired), key=lambda note: not note.locked)
     for note, said in zip(current, _wordings(note.text for note in current), strict=True):
-        # A merge must not change who sees a fact, whom or which client it is about, or when it ends.
-        kin = (note.teammate_id, note.staff_only, note.in_channels, note.channel_name, note.subject_id, note.expires_at)
-        if said and (keeper := keepers.setdefault((kin, said), note)) is not note:
+        if said and (keeper := keepers.setdefault((note.kin, said), note)) is not note:
             found.append(
                 Clutter(item_id=note.id, version=note.version, keeper_id=keeper.id, keeper_version=keeper.version)
             )
     return found
 
 
+def _as_ruled(notes: Sequence[NoteSummary], rulings: Sequence[Ruling], guidance: str, now: datetime) -> list[Clutter]:
+    """Return the notes to retire. Where the model has ruled on these very texts, its word counts."""
+    by_id, added, spared = {note.id: note for note in notes}, [], set()
+    for ruling in rulings:
+        ids = {ruling.item_id, ruling.keeper_id} - {0}
+        if not ids <= by_id.keys() or ruling.mark != clutter.mark([by_id[id_] for id_ in ids], guidance):
+            continue
+        note, keeper = by_id[ruling.item_id], by_id.get(ruling.keeper_id)
+        if not ruling.goes:
+            spared.add(frozenset(ids))
+        elif keeper:
+            added.append(
+                Clutter(item_id=note.id, version=note.version, keeper_id=keeper.id, keeper_version=keeper.version)
+            )
+        else:
+            added.append(Clutter(item_id=note.id, version=note.version))
+    found, kept = dict[int, Clutter](), set[int | None]()
+    for one in (
+        *(one for one in find_repeats(notes, now) if {one.item_id, one.keeper_id} - {None} not in spared),
+        *added,
+    ):
+        # A note that another is merged into has to stay. The rest of such a chain is found by the next look.
+        if not (one.item_id in kept or one.item_id in found or one.keeper_id in found):
+            found[one.item_id] = one
+            kept.add(one.keeper_id)
+    return [*found.values()]
+
+
+CALLS_A_NIGHT, CALLS_A_REQUEST = 20, 3
+NOT_ALL_SEEN = "The chat model has not been through all the notes yet, so another look may find more."
 NIGHTLY = "tidy"
 HOUR_UTC = 3
 
 
-async def run_nightly(lease: Lease) -> None:
+async def run_nightly(services: Services, lease: Lease) -> None:
     async with lease.db.read() as session:
-        scopes = await clutter.all_scopes(session)
-    # A first start is no night.
-    await _look_through(lease.db, scopes if lease.is_retry else ())
+        # A first start is no night.
+        every = await clutter.all_scopes(session) if lease.is_retry else []
+    # Private notes go to the model only when their owner asks.
+    await curator.consult(services, (key for key in every if scopes.kind_of(key) != "private"), None, CALLS_A_NIGHT)
+    await _look_through(lease.db, every)
     now = clock.now()
     tonight = now.replace(hour=HOUR_UTC, minute=0, second=0, microsecond=0)
     async with lease.write() as session:
@@ -78,6 +108,12 @@ async def waiting(db: Database, planner: Planner) -> int:
     """How many finds of the last look nobody has acted on."""
     async with db.read() as session:
         return await clutter.count(session, planner.audience)
+
+
+async def consult(services: Services, planner: Planner) -> str:
+    """Ask the model ahead of a preview, and return what to tell the person about that."""
+    is_whole = await curator.consult(services, planner.scopes, planner.actor.person_id, CALLS_A_REQUEST)
+    return "" if is_whole else NOT_ALL_SEEN
 
 
 async def preview(db: Database, planner: Planner) -> int:
@@ -113,15 +149,20 @@ async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
     return steps.result
 
 
-async def _look_through(db: Database, scopes: Iterable[str]) -> None:
-    for scope in scopes:
+async def _look_through(db: Database, keys: Iterable[str]) -> None:
+    for scope in keys:
         async with db.read() as session:
             texts = await clutter.texts_in(session, scope, clock.now())
         if texts:
             suspects = await asyncio.to_thread(_suspects, texts)
             async with db.read() as session:
-                notes = await clutter.summaries(session, scope, suspects)
-            found = await asyncio.to_thread(find_repeats, cast("list[Item]", notes), clock.now())
+                rulings, guidance = (
+                    await clutter.rulings(session, scope),
+                    (await settings.load(session)).guidance_curate,
+                )
+                ruled = (id_ for ruling in rulings for id_ in (ruling.item_id, ruling.keeper_id))
+                notes = await clutter.summaries(session, scope, {*suspects, *ruled})
+            found = await asyncio.to_thread(_as_ruled, notes, rulings, guidance, clock.now())
             # What a crash loses here is found again, so this is not yet the effect of the command that asked.
             async with db.write(is_durable=False) as session:
                 await clutter.record(session, scope, found)

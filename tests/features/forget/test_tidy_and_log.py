@@ -1,14 +1,15 @@
+import json
 from datetime import timedelta
 from itertools import islice, permutations
 
 import pytest
 
 from bob import clock
-from bob.db.tables.memory import Item
 from bob.features.forget import tidy
 from bob.features.review import log
 from bob.features.review.log import Filter
 from bob.memory import write
+from bob.memory.clutter import NoteSummary
 from bob.memory.drafts import Draft
 from bob.workspace.audience import OPERATOR
 from tests.support.model_server import extraction
@@ -37,12 +38,54 @@ async def test_tidying_proposes_at_night_and_changes_only_what_a_person_confirms
     assert "Tidying found" not in (await office.command(office.raj, None, "review")).visible_text
 
 
+@pytest.mark.both_databases
+async def test_the_model_rules_once_on_similar_and_dated_notes_by_the_teams_guidance(office):
+    repeat, audit = (
+        "Clients get 45 days to pay our invoices.",
+        f"The audit is on {clock.now() + timedelta(days=2):%d %B}.",
+    )
+    await add(office, repeat, "Clients get 45 days to pay our invoices, or 60 in Spain.", audit)
+    await add(office, "Berlin opens at 8.", "Berlin opens at 8, the", "Lunch is at noon.", "We began on 1 March 2019.")
+    await office.dm(office.mei, f"remember that {audit}")
+    await office.services.search.settle()
+    going = {note.id for note in await office.notes() if note.text in (repeat, audit)}
+
+    def curate(request):
+        cases = [
+            [json.loads(line)["id"] for line in one.splitlines()[1:]] for one in request.prompt.split("\nCase ")[1:]
+        ]
+        goes = [None if "Keep all" in request.instructions else next(iter(going & {*ids}), 999) for ids in cases]
+        return json.dumps({"rulings": [{"case": n, "goes": id_} for n, id_ in enumerate(goes, 1)]})
+
+    def asked():
+        return [request.prompt for request in office.model.checks if request.role == "curate"]
+
+    assert tidy.NOT_ALL_SEEN in (await office.command(office.raj, None, "tidy")).visible_text
+    office.model.curate, office.model.checks = curate, []
+    await office.later(days=4)
+    [prompt] = asked()
+    assert prompt.count("audit") == 1 and "Lunch" not in prompt and "2019" not in prompt
+
+    await office.configure(guidance_curate="Keep all.")
+    assert "All is tidy" in (await office.command(office.raj, None, "tidy")).visible_text
+    await office.configure(guidance_curate="")
+    await office.command(office.raj, None, "tidy")
+    preview = await office.command(office.raj, None, "tidy")
+    assert len(asked()) == 3 and len(await office.notes()) == 8 and tidy.NOT_ALL_SEEN not in preview.visible_text
+    await office.click(office.raj, preview, "Tidy")
+    assert await office.note_texts("retired") == [repeat, audit]
+
+
+def summary(id_, text):
+    return NoteSummary(id_, 1, text, "", "", 0, False, False, False, None, clock.now())
+
+
 def test_only_the_same_words_in_the_same_order_are_a_repeat():
-    notes = [Item(id=n, scope="workspace", text=f"The blue crate in the north hall holds {n}") for n in range(1, 1001)]
+    notes = [summary(n, f"The blue crate in the north hall holds {n}") for n in range(1, 1001)]
     assert tidy.find_repeats(notes, clock.now()) == []
 
     orders = islice(permutations(["blue", "crate", "north", "hall", "holds", "spare", "cables"]), 1000)
-    notes = [Item(id=n, scope="workspace", text=" ".join(order)) for n, order in enumerate(orders, 1)]
+    notes = [summary(n, " ".join(order)) for n, order in enumerate(orders, 1)]
     assert tidy.find_repeats(notes, clock.now()) == []
 
 
