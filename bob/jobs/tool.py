@@ -90,7 +90,7 @@ def tool(
             problems = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
             raise ToolFailed(problems, "wrong arguments") from None
 
-    schema = schemas.without(shape.model_json_schema(), "title")
+    schema = schemas.shortened(shape.model_json_schema())
     return Tool(
         ToolSpec(name, " ".join(schema.pop("description").split()), schema),
         lambda run, arguments: call(run, parsed(arguments)),

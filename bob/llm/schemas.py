@@ -9,6 +9,8 @@ _REFUSED_AT_THE_TOP = (*_COMBINATIONS, "$ref", "$schema", "enum", "const", "not"
 _SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 _SCHEMAS = (*_COMBINATIONS, "items", "prefixItems", "additionalProperties")
 _BOUNDS = ("maxLength", "minLength", "maxItems", "minItems")
+# They stop only absurd arguments, and the error then names the limit.
+_GUARDS = ("minLength", "maxLength", "minimum", "maximum", "pattern")
 # llama.cpp turns a bound into that many repetitions in a grammar, and refuses this many.
 _LARGEST_BOUND = 2000
 
@@ -58,6 +60,17 @@ def without(schema: Json, *keys: str) -> Json:
         for described in (part, *part.get("properties", {}).values()):
             for key in keys:
                 described.pop(key, None)
+    return schema
+
+
+def shortened(schema: Json) -> Json:
+    """Take out of a Pydantic model's schema what tells a model nothing. It goes with every request, and is paid for."""
+    for field in without(schema, "title", *_GUARDS).get("properties", {}).values():
+        if len(kinds := [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]) == 1:
+            del field["anyOf"]
+            field |= without(kinds[0], *_GUARDS)
+        if not field.get("default"):
+            field.pop("default", None)
     return schema
 
 
