@@ -13,7 +13,8 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from bob.config import Config
-from bob.db import scrubber
+from bob.db import changes, scrubber
+from bob.db.cache import Cache
 from bob.db.postgres import Postgres, fix_for
 from bob.db.schema import migrate
 from bob.db.session import Session, announce
@@ -33,6 +34,7 @@ class Database:
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self._driver = Sqlite(self.url) if self.file else Postgres(self.url)
         self._turn = asyncio.Lock()
+        self.cache = Cache()
         self.writers = 0
         """How many of this process's transactions are open or wait for their turn."""
         self.take_work: Callable[[Session], Awaitable[None]] | None = None
@@ -69,11 +71,13 @@ class Database:
         """
         self.writers += 1
         try:
-            with self._explained():
+            with self._explained(), changes.collected() as changed:
                 async with self._turn, self._driver.writing(is_durable) as session:
                     if is_durable and (guard := self._guards.get(asyncio.current_task())):
                         await guard(session)
                     yield session
+                    await session.flush_changes()
+                    await self.cache.invalidate(session, changed)
                     if self.take_work and session.info.get("has_new_work"):
                         # Work whose claim a power cut undid would not know that it had run before.
                         if is_durable:

@@ -18,6 +18,7 @@ from sqlmodel import SQLModel, select
 from sqlmodel.ext.asyncio.session import AsyncSession
 from sqlmodel.sql.expression import SelectOfScalar
 
+from bob.db import changes
 from bob.db.compiling import compiled
 from bob.db.tables.columns import Row
 
@@ -53,6 +54,7 @@ class Session(AsyncSession):
     async def all(self, statement: Executable, /, **values: Any) -> list[Any]: ...
     async def all(self, statement: Executable, /, **values: Any) -> list[Any]:
         form = compiled(statement, self.backend)
+        changes.notice(statement)
         rows = [form.convert(row) for row in await self._run(*form.bind(values))]
         if table := form.table:
             return [self._object(table, dict(zip(form.names, row, strict=True))) for row in rows]
@@ -69,12 +71,13 @@ class Session(AsyncSession):
         """Run a change once for each row of parameters."""
         self._check_writing()
         if rows:
+            changes.notice(statement)
             (sql, *_), values = zip(*map(compiled(statement, self.backend).bind, rows), strict=True)
             await self._run(sql, list(values))
 
     async def get(self, table: type[R], key: Any) -> R | None:  # type: ignore[override]
         key = key if isinstance(key, tuple) else (key,)
-        known: R | None = self.identity_map.get(self.identity_key(table, key))
+        known = self._known(table, *key)
         if known is not None and not instance_state(known).expired_attributes:
             return known
         return await self.first(_by_key(table), **{f"key{n}": part for n, part in enumerate(key)})  # type: ignore[no-any-return]
@@ -166,11 +169,12 @@ class Session(AsyncSession):
             self.info["failure"] = error
             raise
 
+    def _known(self, table: type[R], *key: Any) -> R | None:
+        return self.identity_map.get(self.identity_key(table, key))
+
     def _object(self, table: type[R], values: dict[str, Any]) -> R:
         """Return the session's own object for this row, or else a new one."""
-        key = tuple([values[column.name] for column in class_mapper(table).primary_key])
-        found: R | None = self.identity_map.get(self.identity_key(table, key))
-        if found is not None:
+        if self.identity_map and (found := self._known(table, *(values[name] for name in _key_names(table)))):
             for name in list(instance_state(found).expired_attributes):
                 set_committed_value(found, name, values[name])
             return found
@@ -229,6 +233,11 @@ def _insert(backend: str, model: Any, *, unless_there: bool = False, returning: 
 @cache
 def _update(model: Any, *names: str) -> Executable:
     return update(model).where(model.id == bindparam("row")).values({name: bindparam(f"new_{name}") for name in names})
+
+
+@cache
+def _key_names(table: Any) -> list[str]:
+    return [column.name for column in class_mapper(table).primary_key]
 
 
 @cache

@@ -74,12 +74,9 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         _read_recent(services, request), audience_of(services, request)
     )
     async with services.db.read() as session:
-        chosen, team, advice, background = await session.together(
-            settings.load(session),
-            teammates.everyone(session, archived_too=True),
-            tool_notes.current(session),
-            recall.load_background(session, audience, request.person.id),
-        )
+        cached = await services.db.cache.of(session, "guidance")
+        chosen, team, advice = await cached.get(_load_setup)
+        background = await cached.get(recall.load_background, audience, request.person.id)
         chosen = teammates.settings_for(request.teammate, chosen)
         others = [one for one in (teammates.BOB, *team) if not one.archived and one.id != request.teammate.id]
         called, _ = teammates.addressed(request.message, team)
@@ -155,7 +152,7 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         recalled,
         query,
         is_over_budget,
-        advice,
+        tool_notes.unexpired(advice),
         read,
         {*(request.letter.read_channels if request.letter else ()), *(thread.room.id for thread in opened)},
         guidance,
@@ -187,6 +184,12 @@ async def check_current(services: Services, lease: Lease, briefing: Briefing) ->
     if not is_intact or audience.has_outsiders > briefing.audience.has_outsiders:
         raise Outdated("Who can see this, or what it drew on, changed while I was working.")
     return audience
+
+
+async def _load_setup(session: Session) -> tuple[Settings, list[Teammate], list[WorkingNote]]:
+    return await session.together(
+        settings.load(session), teammates.everyone(session, archived_too=True), tool_notes.newest(session)
+    )
 
 
 async def _open_letter(session: Session, audience: Audience, request: Request, job: Job) -> None:
@@ -255,7 +258,7 @@ async def _from_memory(
     if has_model:
         guidance = Guidance(background.instructions, background.rules)
     if has_model and uses_memory:
-        await team_guidance.add_skills(services, audience, query, guidance)
+        await team_guidance.add_skills(services, audience, query, guidance, only_built_in=not background.has_skills)
     if not uses_memory:
         return guidance, Recalled()
     query = replace(query, kinds=[kind for kind in query.kinds if guidance.may_read(_READ_AS[kind])])

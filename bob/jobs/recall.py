@@ -7,7 +7,7 @@ from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.jobs.request import Request
 from bob.language import intents
-from bob.memory import evidence, read
+from bob.memory import evidence, read, skills
 from bob.memory import guidance as instructions
 from bob.memory.evidence import Quote
 from bob.memory.skills import Known
@@ -55,6 +55,8 @@ class Background:
     preferences: Sequence[Item]
     """All of the asker's. Their answer style follows them everywhere, and the notes only where the audience allows."""
     about_oneself: Sequence[Item]
+    has_skills: bool
+    """Whether the audience has any beyond the built-in ones."""
 
 
 async def load_background(session: Session, audience: Audience, person_id: str) -> Background:
@@ -63,13 +65,14 @@ async def load_background(session: Session, audience: Audience, person_id: str) 
         instructions.rules_in_force(session, audience),
         instructions.newest_lessons(session, audience),
     )
-    (note, in_force, newest), preferences, about_oneself = await session.together(
+    (note, in_force, newest), preferences, about_oneself, has_skills = await session.together(
         guidance,
         read.preferences(session, Audience.of_scopes([scopes.private(person_id)])),
         read.about_oneself(session, audience, person_id),
+        skills.any_in_use(session, audience),
     )
     return Background(
-        note if instructions.instructions_text(note) else None, in_force, newest, preferences, about_oneself
+        note if instructions.instructions_text(note) else None, in_force, newest, preferences, about_oneself, has_skills
     )
 
 

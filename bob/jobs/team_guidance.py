@@ -76,8 +76,10 @@ class Guidance:
         self.offered = [*merged.values()][:MOST_OFFERED]
 
 
-async def add_skills(services: Services, audience: Audience, query: Query, guidance: Guidance) -> None:
-    match = await match_skills(services.db, services.search, audience, query.text)
+async def add_skills(
+    services: Services, audience: Audience, query: Query, guidance: Guidance, *, only_built_in: bool
+) -> None:
+    match = await match_skills(services.db, services.search, audience, query.text, only_built_in=only_built_in)
     guidance.offered = [*match.offered]
     if match.strong:
         async with services.db.read() as session:
@@ -135,14 +137,19 @@ class SkillMatch:
     strong: Known | None = None
 
 
-async def match_skills(db: Database, search: Search, audience: Audience, request: str) -> SkillMatch:
+async def match_skills(
+    db: Database, search: Search, audience: Audience, request: str, *, only_built_in: bool = False
+) -> SkillMatch:
     text = " ".join(request[:_REQUEST_LENGTH].split())
-    found = await search.find(audience, Query(text, ("skill",), limit=_SHORTLIST, cutoff=False))
-    ranked = [*dict.fromkeys([*(hit.item.title for hit in found), *skills.built_in_for(audience)])]
     asked = [name for before, name, after in _ASKED_FOR.findall(text.lower()) if before or after or "-" in name]
     named = [*asked, *(name for name in _NAME.findall(text.lower()) if "-" in name)][:_MOST_NAMES]
-    async with db.read() as session:
-        known = await skills.by_name(session, audience, [*named, *ranked])
+    known = skills.built_in_for(audience)
+    ranked = [*known]
+    if not only_built_in:
+        found = await search.find(audience, Query(text, ("skill",), limit=_SHORTLIST, cutoff=False))
+        ranked = [*dict.fromkeys([*(hit.item.title for hit in found), *ranked])]
+        async with db.read() as session:
+            known = await skills.by_name(session, audience, [*named, *ranked])
     candidates = [known[name] for name in ranked if name in known]
     scored = await _scored(search, text, candidates)
     if scored is None:

@@ -1,5 +1,6 @@
 """Hidden notes on how tools behaved. Only a failure that was overcome is kept, so none says that a tool is broken."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -13,7 +14,7 @@ from bob.llm import ToolSpec
 
 KEPT_FOR = timedelta(days=7)
 
-_CURRENT = select(WorkingNote).order_by(col(WorkingNote.expires_at).desc()).limit(10)
+_NEWEST = select(WorkingNote).order_by(col(WorkingNote.expires_at).desc()).limit(10)
 
 
 def shape_of(spec: ToolSpec, arguments: dict[str, Any]) -> str:
@@ -27,8 +28,12 @@ async def keep(session: Session, tool: str, trouble: str, failed_shape: str, wor
     await session.merge(WorkingNote(tool=tool, trouble=trouble, expires_at=clock.now() + KEPT_FOR, **shapes))
 
 
-async def current(session: Session) -> list[WorkingNote]:
-    return [note for note in await session.all(_CURRENT) if note.expires_at > clock.now()]
+async def newest(session: Session) -> list[WorkingNote]:
+    return await session.all(_NEWEST)
+
+
+def unexpired(notes: Sequence[WorkingNote]) -> list[WorkingNote]:
+    return [note for note in notes if note.expires_at > clock.now()]
 
 
 def advice(note: WorkingNote) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Executable, bindparam, insert, literal
 from sqlmodel import col, select
 
+from bob.db import changes
 from bob.db.session import Session, announce, insert_for
 from bob.db.tables.memory import Blob, Change, EarlierFile, Item, Outcome, Passage, Scope, Use, Version
 from bob.memory.drafts import Said
@@ -16,15 +17,17 @@ async def bump(session: Session, scope: str, *, removes: bool = False, only_chat
     """Tell the search indexes that this scope has changed, and return its new revision."""
     [revision] = await session.first(_bumping(session.backend, removes), key=scope)
     announce(session, "chats" if only_chats else "memory")
+    if not only_chats:
+        changes.mark("guidance")
     return int(revision)
 
 
 @cache
 def _bumping(dialect: str, removes: bool) -> Executable:
     following = col(Scope.revision) + 1
-    changes = {"revision": following, "removed_revision": following} if removes else {"revision": following}
+    new = {"revision": following, "removed_revision": following} if removes else {"revision": following}
     statement = insert_for(dialect, Scope).values(key=bindparam("key"), revision=1, removed_revision=0)
-    return statement.on_conflict_do_update(index_elements=["key"], set_=changes).returning(col(Scope.revision))
+    return statement.on_conflict_do_update(index_elements=["key"], set_=new).returning(col(Scope.revision))
 
 
 def version_row(item: Item, actor: Actor, reason: Outcome, said: Said | None) -> dict[str, Any]:
@@ -86,8 +89,8 @@ async def retired_copy(session: Session, item: Item) -> Item:
     return copy
 
 
-def _values(row: Item | Version, **changes: Any) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in type(row).model_fields if name != "id"} | changes
+def _values(row: Item | Version, **new: Any) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in type(row).model_fields if name != "id"} | new
 
 
 async def _copy_rows(session: Session, owner: Any, old_id: int, new_id: int) -> None:

@@ -28,6 +28,7 @@ FOLDER_BYTES = 20_000_000
 PATH_LENGTH = 200
 _NOT_TEXT = f"{MAIN_FILE} is not plain text. Save it as UTF-8."
 _NAMED = read.guidance_query("skill", lambda all_: all_.where(col(Item.title).in_(bindparam("names", expanding=True))))
+_ANY = read.guidance_query("skill", lambda all_: all_.limit(1))
 _ITS_FILES = "its files"
 _NEAREST_FIRST = ("private", "channel", "workspace")
 
@@ -110,6 +111,10 @@ def built_in() -> dict[str, Known]:
 def built_in_for(audience: Audience) -> dict[str, Known]:
     """Return the built-in skills that the audience may use. They count as the workspace's."""
     return built_in() if audience.covers(Audience.of_scopes([scopes.WORKSPACE])) else {}
+
+
+async def any_in_use(session: Session, audience: Audience) -> bool:
+    return bool(await _ANY.all(session, audience))
 
 
 async def by_name(session: Session, audience: Audience, names: list[str]) -> dict[str, Known]:

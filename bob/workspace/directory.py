@@ -12,6 +12,7 @@ from sqlmodel import col, select
 
 from bob import clock
 from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.history import ChannelHistory
 from bob.db.tables.workspace import NOT_STAFF, Channel, Membership, Person
 from bob.errors import SlackError
@@ -42,6 +43,9 @@ _PUBLIC_NAMES = select(Channel.id, Channel.name).where(
     col(Channel.id).in_(bindparam("ids", expanding=True)), Channel.kind == "public"
 )
 
+_StoredRoom = tuple[Channel, Sequence[tuple[str, datetime | None]]]
+"""A channel, and those in it who may be outsiders, each with the time at which their profile was checked."""
+
 
 class Directory:
     def __init__(self, db: Database, slack: Slack, admins: Collection[str]) -> None:
@@ -60,32 +64,20 @@ class Directory:
     async def person(self, person_id: str) -> Person:
         """Return a person as they are now. One whom Slack cannot vouch for counts as an outsider."""
         async with self._db.read() as session:
-            person = await session.get(Person, person_id)
-        if not (person and _is_fresh(person.checked_at, PROFILE_TRUSTED_FOR)):
-            is_confirmed = await self._fetch(self._fetch_person, person_id)
-            async with self._db.read() as session:
-                person = await session.get(Person, person_id) or Person(id=person_id, name="someone")
-            person.is_outsider = person.is_outsider or not is_confirmed
-        person.is_admin = (person.is_admin or person_id in self._admins) and not person.is_outsider
-        return person
+            stored = await _load_person(session, person_id)
+        return await self._current_person(person_id, stored)
 
     async def room(self, channel_id: str) -> Room:
-        channel, doubtful = await self._stored_room(channel_id)
-        is_certain = _is_fresh(channel.checked_at, MEMBERSHIP_TRUSTED_FOR)
-        if not is_certain:
-            is_certain = await self._fetch(self._fetch_channel, channel_id)
-            channel, doubtful = await self._stored_room(channel_id)
-        if sum(checked_at is None for _, checked_at in doubtful) > MOST_SINGLE_LOOKUPS:
-            is_certain = is_certain and await self._fetch(lambda _: self.list_profiles(), "everyone")
-            channel, doubtful = await self._stored_room(channel_id)
-        if unknown := [person_id for person_id, checked_at in doubtful if checked_at is None]:
-            for person_id in unknown:
-                is_certain = is_certain and await self._fetch(self._fetch_person, person_id)
-            channel, doubtful = await self._stored_room(channel_id)
-        return Room(channel, frozenset(person_id for person_id, _ in doubtful), is_certain)
+        return await self._current_room(await self._stored_room(channel_id))
 
     async def person_in(self, person_id: str, channel_id: str) -> tuple[Person, Room]:
-        return await asyncio.gather(self.person(person_id), self.room(channel_id))
+        """Return `person` and `room`, for less than the two cost apart. Other jobs share them, so change neither."""
+        async with self._db.read() as session:
+            cached = await self._db.cache.of(session, "people")
+            person, room = await cached.get(_load_person, person_id), await cached.get(_load_room, channel_id)
+        if _is_current(person):
+            return await self._current_person(person_id, person), await self._current_room(room)
+        return await asyncio.gather(self._current_person(person_id, person), self._current_room(room))
 
     async def channels_of(self, person: Person) -> dict[str, str]:
         """Return the names, by id, of the channels and group DMs that this person shares with Bob."""
@@ -187,13 +179,33 @@ class Directory:
                 labels[f"#{channel_id}"] = f"#{room.channel.name}" if is_known else "a private channel"
         return labels
 
-    async def _stored_room(self, channel_id: str) -> tuple[Channel, Sequence[tuple[str, datetime | None]]]:
+    async def _current_person(self, person_id: str, person: Person | None) -> Person:
+        if not (person and _is_current(person)):
+            is_confirmed = await self._fetch(self._fetch_person, person_id)
+            async with self._db.read() as session:
+                person = await _load_person(session, person_id) or Person(id=person_id, name="someone")
+            person.is_outsider = person.is_outsider or not is_confirmed
+        person.is_admin = (person.is_admin or person_id in self._admins) and not person.is_outsider
+        return person
+
+    async def _current_room(self, stored: _StoredRoom) -> Room:
+        channel, doubtful = stored
+        is_certain = _is_fresh(channel.checked_at, MEMBERSHIP_TRUSTED_FOR)
+        if not is_certain:
+            is_certain = await self._fetch(self._fetch_channel, channel.id)
+            channel, doubtful = await self._stored_room(channel.id)
+        if sum(checked_at is None for _, checked_at in doubtful) > MOST_SINGLE_LOOKUPS:
+            is_certain = is_certain and await self._fetch(lambda _: self.list_profiles(), "everyone")
+            channel, doubtful = await self._stored_room(channel.id)
+        if unknown := [person_id for person_id, checked_at in doubtful if checked_at is None]:
+            for person_id in unknown:
+                is_certain = is_certain and await self._fetch(self._fetch_person, person_id)
+            channel, doubtful = await self._stored_room(channel.id)
+        return Room(channel, frozenset(person_id for person_id, _ in doubtful), is_certain)
+
+    async def _stored_room(self, channel_id: str) -> _StoredRoom:
         async with self._db.read() as session:
-            stored, doubtful = await session.together(
-                session.get(Channel, channel_id), session.all(_PRESENT_WHO_MAY_BE_OUTSIDERS, channel_id=channel_id)
-            )
-        channel = stored or Channel(id=channel_id)
-        return channel, () if channel.kind == "dm" else doubtful
+            return await _load_room(session, channel_id)
 
     async def _fetch(self, fetch: Callable[[str], Awaitable[None]], id_: str) -> bool:
         """Ask Slack, and return whether it answered. Jobs that need the same answer share one call."""
@@ -256,6 +268,22 @@ class Directory:
             known = set(await session.exec(select(Channel.id)))
             session.add_all(Channel(id=c.id, name=c.name, kind=c.kind) for c in channels if c.id not in known)
             await roster.replace_channels(session, person_id, [channel.id for channel in channels], started)
+
+
+async def _load_person(session: Session, person_id: str) -> Person | None:
+    return await session.get(Person, person_id)
+
+
+async def _load_room(session: Session, channel_id: str) -> _StoredRoom:
+    stored, doubtful = await session.together(
+        session.get(Channel, channel_id), session.all(_PRESENT_WHO_MAY_BE_OUTSIDERS, channel_id=channel_id)
+    )
+    channel = stored or Channel(id=channel_id)
+    return channel, () if channel.kind == "dm" else doubtful
+
+
+def _is_current(person: Person | None) -> bool:
+    return person is not None and _is_fresh(person.checked_at, PROFILE_TRUSTED_FOR)
 
 
 def _relabelled(text: str, labels: dict[str, str]) -> str:

@@ -46,6 +46,7 @@ RULES = {
     FROM_SLACK: "person.name channel.name channelhistory.name item.people",
     NO_WORDS: """
         activity.event activity.detail approval.state approval.card_ts approval.origin builtinuse.name
+        cacherevision.topic
         change.outcome change.reason change.scope change.actor_kind change.actor_id change.thread
         channelhistory.scope channelhistory.outsiders channelhistory.read_from channelhistory.team_id
         channel.id channel.kind channel.trusted consolepass.digest consolepass.kind

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from bob.db.tables.columns import Row, json, now, serial
+from bob.db.tables.columns import Row, big, json, now, serial
 
 # True only of the processes that are running now, so backups and copies leave it out.
 TRANSIENT = {"info": {"transient": True}}
@@ -30,6 +30,15 @@ class SlackPause(Row, table=True):
 
     key: str = Field(primary_key=True)
     until: datetime
+
+
+class CacheRevision(Row, table=True):
+    """Changes with the tables of one topic, which tells each process to drop what it has cached of them."""
+
+    __table_args__ = (TRANSIENT,)
+
+    topic: str = Field(primary_key=True)
+    token: int = big()
 
 
 class HeldInteraction(Row, table=True):

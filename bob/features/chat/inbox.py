@@ -147,10 +147,9 @@ async def open_request(
     message = from_event or await _read_again(services, conversation_id, ts)
     if message is None or message.from_bot:
         return None
-    (conversation, team, teammate), person, room, _ = await asyncio.gather(
+    (conversation, team, teammate), (person, room), _ = await asyncio.gather(
         _load_conversation(services, conversation_id, message),
-        services.directory.person(message.author_id),
-        services.directory.room(message.channel_id),
+        services.directory.person_in(message.author_id, message.channel_id),
         # The job's audience needs this next, and would else wait for Slack a second time.
         services.directory.list_history_channels(if_stale=True),
     )
