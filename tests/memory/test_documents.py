@@ -19,7 +19,7 @@ from pypdf.annotations import Text
 
 from bob.errors import HoldsSecret, InvalidInput
 from bob.memory import documents as extraction
-from bob.memory.documents import child, formats, passages
+from bob.memory.documents import child, columns, formats, office, passages
 from tests.support import documents
 
 CLIENTS = 'Client,City,Note\nMüller GmbH,Köln,"Pays late, call first"\nPeña y Hijos,Málaga,Pays in €\n'
@@ -129,6 +129,21 @@ def test_a_workbook_gives_every_sheet_with_its_values_merged_labels_and_comments
         "[Old (hidden)]\nRate | 650",
         "Comment on C2: Disputed",
     ]
+
+
+def test_a_workbook_keeps_its_dates_percentages_and_leading_zeros():
+    cells = [(46000, 14), (0.07, 9), (0.12345, "[Red]0.0%"), (15, '0"%"'), (1067, "00000"), ("n/a", 9), (0.5, "0.0")]
+
+    def change(book):
+        sheet = book.add_worksheet("R&D")
+        for column, (value, shape) in enumerate(cells, 25):
+            sheet.write(2, column, value, book.add_format({"num_format": shape}))
+
+    content = documents.workbook(change, First=[[0.07]])
+    assert texts(".xlsx", content) == ["[First]\n0.07", "[R&D]\n2025-12-09 | 7% | 12.345% | 15 | 01067 | n/a | 0.5"]
+    table = [*office.workbook(content)][1]
+    [rate] = columns.read(["Rate"], [["7%", "12.345%"]], [1, 2], mark=",", order=None, fractions=table.fractions)
+    assert ([*map(str, rate.values)], rate.unit) == (["7", "12.345"], "%")
 
 
 def test_formulas_that_were_never_calculated_are_named_and_not_taken_for_empty():

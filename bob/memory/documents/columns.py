@@ -87,6 +87,11 @@ def _either_way(number: str) -> Amount:
     return Amount(value := Decimal(number), value)
 
 
+def _exact(cell: str) -> Amount:
+    """Return the amount of a cell that a reader wrote from a number."""
+    return _either_way(cell.removesuffix("%"))._replace(unit="%" if cell.endswith("%") else "")
+
+
 def read(
     names: Sequence[str],
     cells: Sequence[Sequence[str]],
@@ -112,7 +117,7 @@ def read(
 def _amounts(cells: Sequence[str], fractions: Collection[str]) -> dict[str, Amount]:
     """Return the amount of each cell that has one, or nothing if that is under half of those with a digit."""
     counts = Counter(cell for cell in cells if re.search(r"\d", cell))
-    found = {cell: one for cell in counts if (one := _either_way(cell) if cell in fractions else amount(cell))}
+    found = {cell: one for cell in counts if (one := _exact(cell) if cell in fractions else amount(cell))}
     has_codes = any(re.fullmatch("0[0-9]+|[0-9]{16,}", cell) for cell in counts.keys() - found.keys())
     numbers, words = sum(counts[cell] for cell in found), sum(map(bool, cells)) - counts.total()
     # Words such as "TBC" may outnumber the amounts, unless they are so various that the column is one of names.

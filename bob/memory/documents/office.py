@@ -1,10 +1,13 @@
 """Readers for workbooks and slides."""
 
 import io
+import posixpath
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
+from functools import reduce
 from typing import Any
 
 from bob.errors import InvalidInput
@@ -16,6 +19,12 @@ MOST_CELLS = 5_000_000
 # A program that writes a workbook does not calculate it. A formula that gave empty text has the type "str".
 _UNCALCULATED = re.compile(rb'<c (?:(?!t="str")[^<>])*><f\b[^<>]*+>(?:[^<]*+</f>)?(?:<v ?/>|<v></v>)?</c>')
 _FORMULA_WITH_TEXT = re.compile(rb'<f\b[^<>]*+>([^<"]*+"[^<]*+)</f>')
+# In a number format: quoted or escaped text, a colour or condition, and padding.
+_LITERAL = re.compile(r'"[^"]*+"|\[[^][]*+]|[\\_*].')
+
+
+class _Percent(float):
+    """A fraction that its cell shows in hundredths."""
 
 
 def workbook(content: bytes) -> Iterator[Part]:
@@ -25,7 +34,7 @@ def workbook(content: bytes) -> Iterator[Part]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     except PasswordError:
         raise InvalidInput(ENCRYPTED) from None
-    cells = 0
+    cells, package = 0, zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
@@ -34,11 +43,45 @@ def workbook(content: bytes) -> Iterator[Part]:
         if (cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1)) > MOST_CELLS:
             raise InvalidInput(f"its sheets span more than {MOST_CELLS:,} cells. Send only the part that I need")
         values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        if package:
+            _apply_formats(values, package, about.name)
         _fill_down(values, sheet.merged_cell_ranges if has_merges else ())
         name = about.name + " (hidden)" * (about.visible != SheetVisibleEnum.Visible)
         yield _table(values, None, name)
-    if content.startswith(b"PK"):
-        yield from _beside_the_cells(zipfile.ZipFile(io.BytesIO(content)))
+    if package:
+        yield from _beside_the_cells(package)
+
+
+def _apply_formats(rows: list[list[Any]], package: zipfile.ZipFile, name: str) -> None:
+    """Write 0.15 as 15%, and 1067 as 01067, where the cell's format does. calamine knows only the formats of dates."""
+    if not {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= {*package.namelist()}:
+        return
+    styles = _xml(package.read("xl/styles.xml"))
+    codes = {"9": "%", "10": "%"} | {
+        one.get("numFmtId"): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    used = (_LITERAL.sub("", codes.get(one.get("numFmtId"), "")) for one in styles.iterfind("{*}cellXfs/{*}xf"))
+    if not (formats := {str(n): code for n, code in enumerate(used) if "%" in code or re.fullmatch("00+", code)}):
+        return
+    for cell in _cells(package, name):
+        code, place = formats.get(cell.get("s", "0")), re.fullmatch(r"([A-Z]+)([0-9]+)", cell.get("r", ""))
+        if code and place:
+            row, column = int(place[2]) - 1, reduce(lambda n, letter: 26 * n + ord(letter) - 64, place[1], 0) - 1
+            with suppress(IndexError):
+                if type(value := rows[row][column]) in (int, float):
+                    rows[row][column] = _Percent(value) if "%" in code else _cell(value).zfill(len(code))
+
+
+def _cells(package: zipfile.ZipFile, name: str) -> Iterator[Any]:
+    from lxml import etree
+
+    [sheet] = (one for one in _xml(package.read("xl/workbook.xml")).iter("{*}sheet") if one.get("name") == name)
+    ids = {value for key, value in sheet.items() if key.endswith("}id")}
+    [path] = (rel.get("Target") for rel in _xml(package.read("xl/_rels/workbook.xml.rels")) if rel.get("Id") in ids)
+    with package.open(posixpath.normpath(posixpath.join("/xl", path))[1:]) as source:
+        for _, row in etree.iterparse(source, tag="{*}row", resolve_entities=False):
+            yield from row
+            row.clear()
 
 
 def _fill_down(rows: list[list[Any]], merges: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> None:
@@ -58,6 +101,8 @@ def _cell(value: Any) -> str:
     """Write a value as a spreadsheet does, which shows 15 digits."""
     if isinstance(value, str):
         return value
+    if isinstance(value, _Percent):
+        return f"{_cell(value * 100)}%"
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e20 else f"{value:.15g}"
     if isinstance(value, timedelta):
