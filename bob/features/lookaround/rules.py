@@ -170,15 +170,20 @@ async def purge(session: Session) -> None:
 
 
 OPENS, CLOSES = time(9), time(17)
-WORKDAYS = range(5)
+# Slack tells no working hours, only Do Not Disturb. In these places the week runs from Sunday to Thursday.
+_FRIDAY_OFF = {"Africa/Algiers", "Africa/Cairo", "Africa/Tripoli"} | {
+    f"Asia/{city}"
+    for city in ("Amman", "Baghdad", "Bahrain", "Dhaka", "Jerusalem", "Kuwait", "Muscat", "Qatar", "Riyadh")
+}
 
 
 def next_working_moment(moment: datetime, timezone: str) -> datetime:
     """The moment itself, if it is in working hours."""
     local = moment.astimezone(zone(timezone))
-    if local.weekday() in WORKDAYS and OPENS <= local.time() < CLOSES:
+    workdays = (6, 0, 1, 2, 3) if timezone in _FRIDAY_OFF else range(5)
+    if local.weekday() in workdays and OPENS <= local.time() < CLOSES:
         return moment
     day = local.date() + timedelta(days=local.time() >= OPENS)
-    while day.weekday() not in WORKDAYS:
+    while day.weekday() not in workdays:
         day += timedelta(days=1)
     return datetime.combine(day, OPENS, local.tzinfo).astimezone(UTC)

@@ -13,6 +13,7 @@ from bob.features.lookaround.rules import next_working_moment
         ("2027-01-05T16:00Z", "Europe/Madrid", "2027-01-06T08:00Z"),
         ("2027-01-03T22:30Z", "Australia/Sydney", "2027-01-03T22:30Z"),
         ("2027-03-13T01:00Z", "America/Los_Angeles", "2027-03-15T16:00Z"),
+        ("2027-01-08T10:00Z", "Asia/Jerusalem", "2027-01-10T07:00Z"),
         ("2027-01-02T08:00Z", "Nowhere/Known", "2027-01-04T09:00Z"),
     ],
 )
