@@ -28,6 +28,8 @@ class Services:
     model: ChatModel
     web: Server
     tools: dict[str, "Tool"] = field(default_factory=dict)
+    tools_left_out: dict[str, int] = field(default_factory=dict)
+    """How many of its tools the model is not offered, by the name of an MCP server."""
     readers: Readers = field(default_factory=Readers)
     examining: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while the chat model's exam is looked up or given, so that it is given once."""

@@ -11,7 +11,7 @@ from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import SlackError
 from bob.language import secrets
-from bob.memory import provenance, read
+from bob.memory import learning_log, provenance, read
 from bob.ports import Button, Footer, Slack
 from bob.text import counted
 from bob.work import queue
@@ -28,6 +28,8 @@ def footer(
     given: Sequence[Item],
     learned: Sequence[Item] = (),
     skills: Sequence[str] = (),
+    *,
+    learned_from_part: bool = False,
 ) -> Footer:
     """`given` and `learned` are what the reply's audience may see."""
     kinds = Counter(item.kind for item in given)
@@ -59,6 +61,7 @@ def footer(
         facts.append(f"Updated {counted(updated, 'note')}")
     if statuses["proposed"]:
         facts.append(f"{counted(statuses['proposed'], 'suggestion')} to review")
+    facts += ["Learned from only part of this"] if learned_from_part else []
     if learned:
         buttons.append(Button("See what I learned", "learned.open", str(conversation.id)))
     if statuses["active"]:
@@ -112,10 +115,10 @@ async def run_update(slack: Slack, directory: Directory, lease: queue.Lease) -> 
             *await provenance.built_in_skills(session, job.id),
             *(one.title for one in given if one.kind == "skill"),
         ]
+        is_partial = await learning_log.was_partly_read(session, conversation.id)
+    line = footer(job, conversation, given, learned, skills, learned_from_part=is_partial)
     try:
-        await slack.replace_footer(
-            conversations.place_of(conversation), job.reply_ts, footer(job, conversation, given, learned, skills)
-        )
+        await slack.replace_footer(conversations.place_of(conversation), job.reply_ts, line)
     except SlackError as error:
         if not error.is_place_gone:
             raise

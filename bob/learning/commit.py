@@ -16,7 +16,7 @@ from bob.jobs import receipt
 from bob.learning import confirmations, eligibility, reconcile
 from bob.learning.findings import Finding, Findings, Reason, Verdict
 from bob.learning.reconcile import Reconciled
-from bob.memory import journal, lists, people, policy, read, tombstones, undo
+from bob.memory import journal, learning_log, lists, people, policy, read, tombstones, undo
 from bob.memory.drafts import Draft, Said
 from bob.memory.evidence import SourcedQuote
 from bob.ports import Message
@@ -38,6 +38,8 @@ class LearningResult:
     reason: str = "nothing to learn"
     """For the log, if there are no findings."""
     has_failed: bool = False
+    is_partial: bool = False
+    """It was too long to read whole, or held more than one reading may find."""
 
 
 async def commit(services: Services, lease: Lease, learned: LearningResult) -> None:
@@ -52,7 +54,8 @@ async def commit(services: Services, lease: Lease, learned: LearningResult) -> N
         if learned.found.opted_out:
             await undo.opt_out(session, conversation)
         results = await _write(session, room, audience, conversation, learned)
-        if learned.found.opted_out or any(one.outcome in ("created", "replaced", "proposed") for one in results):
+        is_news = any(one.outcome in ("created", "replaced", "proposed") for one in results)
+        if is_news or learned.found.opted_out or learned.is_partial:
             await receipt.request_update(session, conversation)
         conversation.learned_ts = learned.conversation.last_ts
         if conversation.last_ts > conversation.learned_ts:
@@ -146,6 +149,8 @@ async def _write(
         journal.log(session, "ignored", bob, own_scope, said, reason)
 
     objection = eligibility.reason_to_skip(conversation, room, chosen)
+    if learned.is_partial and not objection:
+        journal.log(session, "ignored", bob, own_scope, whole, learning_log.PARTLY_READ)
     if objection or not findings:
         outcome: Outcome = "failed" if learned.has_failed else "ignored"
         journal.log(session, outcome, bob, own_scope, whole, objection or learned.reason)

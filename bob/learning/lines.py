@@ -35,6 +35,13 @@ def within_limit(turns: Sequence[ChatTurn]) -> Sequence[ChatTurn]:
     return turns[len(turns) - sum(size <= LONGEST_CONVERSATION for size in sizes) :]
 
 
+def is_cut(turns: Sequence[ChatTurn]) -> bool:
+    """Return whether a learner misses some of the words that may teach."""
+    unread = turns[: len(turns) - len(within_limit(turns))]
+    is_long = any(turn.teaches and len(turn.message.typed) > LONGEST_MESSAGE for turn in turns)
+    return is_long or any(turn.teaches for turn in unread)
+
+
 def worth_reading(turns: Sequence[ChatTurn]) -> bool:
     """Return whether anyone said more than greetings. A bare "yes" is more, after a question."""
     for before, turn in zip([None, *turns], turns, strict=False):
@@ -48,7 +55,9 @@ def worth_reading(turns: Sequence[ChatTurn]) -> bool:
 
 def conversation(turns: Sequence[ChatTurn], criteria: Criteria) -> list[str]:
     place = f"in #{criteria.channel}" if criteria.channel else "in a group" if criteria.shared else "in a private chat"
-    return [f"Conversation, {place}:", *map(_turn, within_limit(turns))]
+    shown = within_limit(turns)
+    cut = [f"({len(turns) - len(shown)} earlier messages are left out.)"] if len(shown) < len(turns) else []
+    return [f"Conversation, {place}:", *cut, *map(_turn, shown)]
 
 
 def notes(saved: Sequence[Item]) -> list[str]:
@@ -73,4 +82,5 @@ def _turn(turn: ChatTurn) -> str:
     if message.from_bob:
         return line(name="Bob", context=words)
     said = {"says" if turn.teaches else "context": words or "(shares something)"}
-    return line(name=turn.name, id=message.author_id, date=f"{turn.day:%A %Y-%m-%d}", **said, mentions=message.mentions)
+    rest = {"mentions": message.mentions, "is_cut_off": turn.teaches and len(message.typed) > LONGEST_MESSAGE}
+    return line(name=turn.name, id=message.author_id, date=f"{turn.day:%A %Y-%m-%d}", **said, **rest)

@@ -18,7 +18,7 @@ from bob.errors import ModelUnavailable, SlackError
 from bob.language import words
 from bob.learning import commit, eligibility, exam, extraction, judge, lines, local
 from bob.learning.commit import LearningResult
-from bob.learning.findings import ChatTurn, Criteria, Findings, Reason
+from bob.learning.findings import MOST_FINDINGS, ChatTurn, Criteria, Findings, Reason
 from bob.learning.pacing import Pace
 from bob.learning.reading import PAUSE, Reader
 from bob.llm import Tokens, UnreadableOutput
@@ -90,6 +90,20 @@ class Pipeline:
         turns = await _turns(services, conversation, room, audience, messages)
         if not lines.worth_reading(turns):
             return LearningResult(conversation, Findings(), _NOTHING_TO_READ)
+        found = await self._find(lease, conversation, room, audience, turns, chosen)
+        is_partial = lines.is_cut(turns) or len(found.findings) >= MOST_FINDINGS
+        return LearningResult(conversation, found, is_partial=is_partial)
+
+    async def _find(
+        self,
+        lease: queue.Lease,
+        conversation: Conversation,
+        room: Room,
+        audience: Audience,
+        turns: Sequence[ChatTurn],
+        chosen: Settings,
+    ) -> Findings:
+        services = self._services
         async with services.db.read() as session:
             is_listening = conversation.starter_id is None and not audience.has_outsiders
             criteria = criteria_for(room, chosen, await teammates.seated_in(session, room.id) if is_listening else [])
@@ -100,14 +114,14 @@ class Pipeline:
                 is_trusted = await exam.has_passed(services)
                 found = await self._extract(conversation, turns, audience, criteria, chosen.guidance_related)
                 if not is_trusted:
-                    return LearningResult(conversation, judge.as_proposals(found, Reason.UNTRUSTED))
-                return LearningResult(conversation, await self._judge(conversation, found, turns, criteria))
+                    return judge.as_proposals(found, Reason.UNTRUSTED)
+                return await self._judge(conversation, found, turns, criteria)
             except ModelUnavailable:
                 if not is_last_try:
                     raise
                 if waiting := self._waiting.get(conversation.id):
-                    return LearningResult(conversation, judge.as_proposals(waiting[1], Reason.UNCHECKED))
-        return LearningResult(conversation, await local.learn(turns, criteria))
+                    return judge.as_proposals(waiting[1], Reason.UNCHECKED)
+        return await local.learn(turns, criteria)
 
     async def _extract(
         self,

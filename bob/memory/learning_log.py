@@ -13,6 +13,7 @@ from bob.db.tables.memory import Change, Outcome
 from bob.workspace.audience import Audience, Grant
 
 RETITLED = "new title"
+PARTLY_READ = "part of the conversation, as it was too much for one reading"
 # SQLite joins at most 500 queries in one.
 _QUERIES_AT_ONCE = 200
 
@@ -89,6 +90,11 @@ async def reworded_since(session: Session, audience: Audience, item_ids: Collect
 
 async def title_changes(session: Session, audience: Audience, item_id: int) -> list[Change]:
     return await about(session, audience, [item_id], col(Change.reason) == RETITLED)
+
+
+async def was_partly_read(session: Session, conversation_id: int) -> bool:
+    entries = select(Change.id).filter_by(conversation_id=conversation_id, reason=PARTLY_READ)
+    return (await session.exec(entries.limit(1))).first() is not None
 
 
 def _granted(grant: Grant) -> ColumnElement[bool]:

@@ -4,6 +4,7 @@ from bob import clock
 from bob.db.tables.memory import Change, Link, Source, Version
 from bob.db.tables.workspace import Usage
 from bob.errors import StorageError
+from bob.learning import lines
 from bob.memory import journal
 from tests.support.model_server import HttpError, extraction, fact, in_turn, related, relations, verdicts
 from tests.support.skills import QUOTE, store
@@ -307,6 +308,18 @@ async def test_the_local_learner_proposes_when_the_model_cannot_be_used(office, 
 
     assert await office.note_texts("proposed") == ["We always bill clients net 45."]
     assert bool(office.extractions) == (trouble == "down")
+
+
+async def test_a_conversation_that_is_too_long_for_one_reading_says_so(office, monkeypatch):
+    monkeypatch.setattr(lines, "LONGEST_CONVERSATION", 300)
+    assert "only part" not in (await teach(office, office.raj, office.general, "Lunch is at noon.")).visible_text
+    opener = await office.say(office.ana, office.general, f"@Bob {BILLING}")
+    reply = await office.ask(office.ana, office.general, "We ship on Mondays. " * 8, opener)
+    await office.go_quiet()
+
+    assert "earlier messages are left out" in office.extractions[-1].prompt
+    assert "Learned from only part of this" in reply.visible_text
+    assert "too much for one reading" in (await office.command(office.ana, office.general, "log")).visible_text
 
 
 async def test_the_teams_guidance_and_threshold_steer_the_model(office):

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30
 # OpenAI takes 128 in a request.
 MOST_TOOLS = 120
+_MOST_LISTED = 2000
 DESCRIPTION_LENGTH = 1000
 MOST_PICTURES = 4
 # In base64. Anthropic takes no more.
@@ -122,6 +123,7 @@ class Remote:
         fitting = unclaimed[: max(0, MOST_TOOLS - len(self._services.tools))]
         if left_out := ", ".join(tool.spec.name for tool in tools if tool not in fitting):
             log.warning("These tools are left out, as there are too many or their names clash: %s.", left_out)
+        self._services.tools_left_out[self._name] = len(tools) - len(fitting)
         self._services.tools.update({tool.spec.name: tool for tool in fitting})
         self._offered = [tool.spec.name for tool in fitting]
 
@@ -182,7 +184,7 @@ def _read(content: types.ContentBlock) -> str | Picture:
 async def _all_tools(client: Client) -> list[types.Tool]:
     page = await client.list_tools()
     tools = list(page.tools)
-    while page.next_cursor and len(tools) < MOST_TOOLS:
+    while page.next_cursor and len(tools) < _MOST_LISTED:
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
     return tools

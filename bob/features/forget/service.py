@@ -1,7 +1,7 @@
 """Plans for forgetting a topic and for deleting one item. `plans` shows and ticks them, and `confirm` acts."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -35,6 +35,7 @@ WHAT_REMAINS = "Slack's own messages and earlier backups remain."
 _NOT_SEARCHED = "I didn't search private channels that you are not in, or that I was removed from. "
 _MOST_NAMED = 10
 _MOST_BY_MEANING = 30
+_BY_MEANING = f"I list all that has the words, but only the {_MOST_BY_MEANING} closest of what merely means the same. "
 _UNINDEXED_COMPARED = 100
 _LENGTH_COMPARED = 500
 # Cosines between the topic and a text: enough to be offered, and to be ticked as well.
@@ -44,6 +45,7 @@ _RELATED, _SAME_TOPIC = 0.4, 0.6
 def small_print(preview: Preview, *, is_operator: bool = False) -> str:
     here = f" ({preview.copies:,} more that you can see)" if preview.copies else ""
     limit = _NOT_SEARCHED if preview.purpose == "forget" and not is_operator else ""
+    limit += _BY_MEANING if preview.purpose == "forget" else ""
     return (
         f"With each goes its history, and my stored messages that taught or used it{here}, unless they are listed "
         f"as staying. Nothing else that a person made or kept goes. {limit}{WHAT_REMAINS}"
@@ -81,7 +83,7 @@ async def preview(db: Database, search: Search, planner: Planner, typed: str) ->
         texts = await guidance_texts.visible(session, planner.actor, audience)
     lines += await asyncio.to_thread(list, (_line_for(one, goes=True) for one in texts if topic.is_in(one.text)))
     listed = set(versions)
-    related = await _by_meaning(db, search, planner, typed)
+    related = await _by_meaning(db, search, planner, typed, items.keys())
     related = [line for line in related if line.target_id not in items and (line.target_id, line.version) not in listed]
     async with db.read() as session:
         found = await plans.read(session, planner, {line.target_id for line in related} | items.keys())
@@ -184,11 +186,13 @@ def _line_for(direction: Direction, *, goes: bool, repeated_id: int = 0) -> Plan
     return PlanLine(**where, why="repeat" if repeated_id else "words", goes=goes, keeper_id=repeated_id)
 
 
-async def _by_meaning(db: Database, search: Search, planner: Planner, typed: str) -> list[PlanLine]:
+async def _by_meaning(
+    db: Database, search: Search, planner: Planner, typed: str, listed: Collection[int]
+) -> list[PlanLine]:
     """A guess is ticked only when search and the vectors agree on it. The rest is offered."""
-    hits = await search.find(
-        planner.audience, Query(typed, ("note", "message", "skill", "file"), limit=_MOST_BY_MEANING)
-    )
+    # What has the words ranks first, and must not take the places of what has not.
+    query = Query(typed, ("note", "message", "skill", "file"), limit=_MOST_BY_MEANING + len(listed))
+    hits = [hit for hit in await search.find(planner.audience, query) if hit.item.id not in listed][:_MOST_BY_MEANING]
     candidates = [(False, hit.item.id, hit.item.version, hit.text) for hit in hits]
     async with db.read() as session:
         candidates += await topic_search.out_of_index(session, planner.audience, _UNINDEXED_COMPARED)

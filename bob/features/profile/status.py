@@ -94,6 +94,7 @@ async def report(services: Services, viewer: Viewer, history: str) -> dict[str, 
     taken = await exam.result(services.db, services.model) if services.model.configured else None
     if services.model.configured:
         model += f"\n{exam.describe(services.model, taken)}"
+    tools = "" if viewer.actor.is_outsider else _tools_left_out(services)
     may_save = services.model.configured and not (taken and taken.fault)
     return {
         "Who can see what here": _visibility(viewer),
@@ -102,8 +103,13 @@ async def report(services: Services, viewer: Viewer, history: str) -> dict[str, 
         "What I do unasked": f"{_listening(viewer, chosen)} {_looking(viewer, chosen, is_unasked=is_unasked)}",
         "What I keep": _keeping(chosen),
         "Channel history": history,
-        "Health": f"{model}\n{services.search.health}",
+        "Health": f"{model}\n{services.search.health}{tools}",
     }
+
+
+def _tools_left_out(services: Services) -> str:
+    missing = ", ".join(f"{count:,} of {name}" for name, count in services.tools_left_out.items() if count)
+    return missing and f"\nI can't use some tools ({missing}), as there are too many or names clash. My log names them."
 
 
 def _visibility(viewer: Viewer) -> str:

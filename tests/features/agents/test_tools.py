@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import socket
 import sys
 from contextlib import asynccontextmanager
@@ -81,6 +82,18 @@ async def test_an_http_server_that_was_down_is_reported_and_then_used(empty_offi
         await office.click(office.ana, card, "Approve")
         assert filed == ["Leak"]
     assert "1 tool failed" in (await use(office, ToolCall("tracker__look_up", {"ticket": 1}))).visible_text
+
+
+async def test_tools_beyond_the_limit_are_counted_in_the_status(empty_office, tmp_path, port, monkeypatch):
+    office = empty_office
+    monkeypatch.setattr("bob.features.agents.tools.MOST_TOOLS", 0)
+    async with serving(port, []):
+        await start_with(office, tmp_path, port)
+        assert re.search(
+            r"some tools \(\d+ of tracker\)", (await office.command(office.raj, None, "status")).visible_text
+        )
+        assert "tracker" not in (await office.command(office.gus, None, "status")).visible_text
+        await office.stop()
 
 
 async def test_a_tool_that_floods_hangs_or_fails_once(empty_office, tmp_path, port, monkeypatch):

@@ -142,9 +142,13 @@ async def test_a_note_that_is_close_in_meaning_is_offered(office):
     await add(
         office, Draft(scope="workspace", text="Salaries rise in April."), Draft(scope="workspace", text="Tea is free.")
     )
+    await add(office, *(Draft(scope="workspace", text=f"Wage increase {n}") for n in range(31)))
     await office.services.search.settle()
-    preview = (await office.command(office.ana, None, "forget wage increase")).visible_text
-    assert "Salaries rise" in preview
+    await office.command(office.ana, None, "forget wage increase")
+    for _ in range(3):
+        await office.click(office.ana, office.whisper(office.ana), "Next")
+    preview = office.whisper(office.ana).visible_text
+    assert "Salaries rise" in preview and "only the 30 closest" in preview
     assert "Tea" not in preview
 
 
