@@ -14,7 +14,7 @@ SIGN_AFTER_SECONDS = 0.2
 STREAM_AFTER_SECONDS = 0.4
 STREAM_EVERY_SECONDS = 0.5
 STOP_NOTICED_WITHIN_SECONDS = 0.5
-_WHOLE_WITHIN_SECONDS = 0.025
+_WHOLE_WITHIN_SECONDS = 0.01
 """An answer that comes in one burst is posted, which takes one call and not two."""
 
 

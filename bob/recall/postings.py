@@ -41,6 +41,9 @@ TIME_WORDS = [word for word, trait in _WORD_TRAITS.items() if trait == Trait.TIM
 _BREAK = re.compile(r"[.!,;:]\s|[\n。，]")
 _NAME = re.compile(r"[a-z] [\"“]?[A-Z]\w\w")
 _ADDRESSEE = re.compile(r"(?:^|, |[.!?] |(?:[Hh]ey|[Hh]i|[Hh]ello|[Tt]hanks|[Cc]ongrats) )@?([A-Z]\w+)[,!.?]")
+_MOST_KNOWN = 50_000
+_known: dict[int, tuple[list[int], int]] = {}
+"""The keys and traits of each spelling, by its hash. Every search of history reads 400 messages again."""
 
 
 def as_role(role: int, key: int) -> int:
@@ -49,10 +52,9 @@ def as_role(role: int, key: int) -> int:
 
 
 class Analyzer:
-    """Turns passages into keys and traits. It caches words, so use one a batch: deleted text must not linger."""
+    """Turns passages into keys and traits. Use one a batch, as it keeps titles, which may be deleted."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[list[int], int]] = {}
         self._about: dict[tuple[str, ...], set[int]] = {}
 
     def read(self, entry: IndexedPassage) -> tuple[set[int], int]:
@@ -73,7 +75,7 @@ class Analyzer:
         keys: set[int] = set()
         traits = 0
         for spelling in text.split():
-            its_keys, its_traits = self._known.get(spelling) or self._learn(spelling)
+            its_keys, its_traits = _known.get(hash(spelling)) or _learn(spelling)
             keys.update(its_keys)
             traits |= its_traits
         return keys, traits
@@ -85,12 +87,15 @@ class Analyzer:
         self._about[described, *names] = keys
         return keys
 
-    def _learn(self, spelling: str) -> tuple[list[int], int]:
-        found = words.words(spelling)
-        traits = reduce(or_, (_WORD_TRAITS.get(words.unaccented(word), 0) for word in found), 0)
-        if "?" in spelling or "？" in spelling:
-            traits |= Trait.ASKS.value
-        if any(map(str.isdigit, spelling)):
-            traits |= Trait.FIGURE.value
-        self._known[spelling] = [words.key(words.stem(word)) for word in found], traits
-        return self._known[spelling]
+
+def _learn(spelling: str) -> tuple[list[int], int]:
+    found = words.words(spelling)
+    traits = reduce(or_, (_WORD_TRAITS.get(words.unaccented(word), 0) for word in found), 0)
+    if "?" in spelling or "？" in spelling:
+        traits |= Trait.ASKS.value
+    if any(map(str.isdigit, spelling)):
+        traits |= Trait.FIGURE.value
+    if len(_known) >= _MOST_KNOWN:
+        _known.clear()
+    learned = _known[hash(spelling)] = [words.key(words.stem(word)) for word in found], traits
+    return learned

@@ -116,10 +116,11 @@ class Search(Indexer):
 
     async def find(self, audience: Audience, query: Query) -> list[Hit]:
         """Return the hits that the audience may see, best first."""
-        hits = await self._find_indexed(audience, query)
         if not (query.with_history and "message" in query.kinds and query.text.strip()):
-            return hits
-        view, _ = await self._view(audience, Narrowing(), patience=None)
+            return await self._find_indexed(audience, query)
+        hits, (view, _) = await asyncio.gather(
+            self._find_indexed(audience, query), self._view(audience, Narrowing(), patience=None)
+        )
         if not (view and (judged := await self._judge(query, view))):
             return hits
         limit = min(query.limit, MAX_LIMIT)
