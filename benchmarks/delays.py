@@ -40,7 +40,10 @@ class Steps:
 
     async def store(self):
         file = self.rig.slack.attach("orders.csv", self.tables.pop())
-        assert "Saved" in await ask(self.rig, self.person, "save this for everyone", files=[file])
+        slack, dm = self.rig.slack, self.rig.slack.dm(self.person)
+        asked = await slack.say(self.person, dm, "save this for everyone", files=[file])
+        await slack.until(lambda: slack.messages(dm)[-1].ts > asked.ts, 300)
+        assert "Saved" in (answer := slack.messages(dm)[-1].visible_text), answer
 
     async def replace(self):
         await self.store()

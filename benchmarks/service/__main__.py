@@ -22,6 +22,7 @@ parser.add_argument("--conversations", type=int, default=500, help="a minute, fo
 parser.add_argument("--model-seconds", type=float, default=3, help="to read a conversation, for the learning part")
 parser.add_argument("--jobs", type=int, default=50_000, help="for the memory part")
 parser.add_argument("--sizes", type=Size.parse, nargs="+", default=breadth.SIZES, help="NOTES/MESSAGES, for breadth")
+parser.add_argument("--without", nargs="+", default=(), metavar="VERB", help="verbs that breadth leaves out")
 parser.add_argument("--cache", type=Path, help="a folder that keeps the imported notes between runs")
 arguments = parser.parse_args()
 
@@ -37,7 +38,7 @@ with tempfile.TemporaryDirectory() as temporary:
             cache, arguments.conversations, 2 * arguments.seconds, arguments.model_seconds
         ),
         "memory": lambda: load.memory(cache, arguments.jobs),
-        "breadth": lambda: breadth.measure(cache, arguments.sizes),
+        "breadth": lambda: breadth.measure(cache, arguments.sizes, arguments.without),
     }
     for part in arguments.parts:
         for name, value in asyncio.run(measures[part]()).items():

@@ -4,6 +4,7 @@ Each list comes from Bob's own registry, so a new entry is timed, or stops the r
 """
 
 import json
+import os
 import shutil
 import statistics
 import sys
@@ -60,14 +61,14 @@ VERBS = {
 }
 
 
-async def measure(cache, sizes=SIZES):
+async def measure(cache, sizes=SIZES, without=()):
     """Prints its own table, and so returns no figures."""
     by_size = {}
     for size in sizes:
         print(f"Timing with {size}…", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(await workspace(cache, size), folder, dirs_exist_ok=True)
-            by_size[size] = await _at_one_size(Path(folder))
+            by_size[size] = await _at_one_size(Path(folder), without)
     print(_table(by_size))
     return {}
 
@@ -84,7 +85,7 @@ def _table(by_size):
     return "\n".join(f"| {' | '.join(left + right)} |" for left, right in pairs)
 
 
-async def _at_one_size(folder):
+async def _at_one_size(folder, without):
     config = Config(data_dir=folder, http_port=0, database_url=None)
     async with open_database(config) as db, db.write() as session:
         # A cache that a Bob has run on holds work for a Slack that is gone.
@@ -98,7 +99,8 @@ async def _at_one_size(folder):
             figures = await _commands(office)
             figures |= {f"Page `{name}`": ms for name, ms in (await console.measure(office, pages, ROUNDS)).items()}
             figures |= await _tools(office) | await model_tools.measure(office, CLIENT, QUESTION, ROUNDS)
-            return figures | await _verbs(office, folder)
+            print(", ".join(f"{name} {ms:,.0f}" for name, ms in figures.items()), file=sys.stderr)
+            return figures | await _verbs(office, folder, without)
         finally:
             await office.stop()
             await office.slack.stop()
@@ -139,7 +141,7 @@ async def _tools(office):
         return {f"MCP `{one.name}`": await _timed(partial(run, one.name)) for one in (await client.list_tools()).tools}
 
 
-async def _verbs(office, folder):
+async def _verbs(office, folder, without):
     """Beside the running Bob, but for `db copy`. `import` adds 100 notes, and `restore` fills an empty folder."""
     (folder / "new.jsonl").write_text("".join(json.dumps({"text": f"Desk {n} is free."}) + "\n" for n in range(100)))
     (folder / "home").mkdir()
@@ -152,18 +154,24 @@ async def _verbs(office, folder):
     async def timed(name, *more):
         words = [*name.split(), *(word.format(folder=folder) for word in VERBS.get(name, ())), *more]
         own = {"BOB_DATA_DIR": str(folder), "BOB_URL": ""} | variables.get(words[0], {})
-        started = time.perf_counter()
-        if (finished := await process.bob(*words, env=process.environment(office, **own))).code:
-            raise SystemExit(f"bob {name} failed: {finished.out}{finished.err}")
-        return {f"`bob {name}`": 1000 * (time.perf_counter() - started)}
+        started, before = time.perf_counter(), os.times()
+        running = await process.spawn(*words, env=process.environment(office, **own))
+        said = b"".join(await running.communicate(b""))
+        if running.returncode:
+            raise SystemExit(f"bob {name} failed: {said.decode()}")
+        seconds, used = time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
+        print(f"bob {name}: {seconds:.1f} s, and {used:.1f} s of processor time", file=sys.stderr)
+        return {f"`bob {name}`": 1000 * seconds}
 
     figures = await timed("--help")
     for name in _verbs_of(get_command(cli.app)):
-        if name not in {*ENDLESS, "db copy"}:
+        if name not in {*ENDLESS, *without, "db copy"}:
             figures |= await timed(name)
     figures |= await timed("settings memory_budget 8000")
     figures |= await timed("search --kind message", QUESTION)
     await office.stop()
+    if "db copy" in without:
+        return figures
     if not postgres.programs():
         print("bob db copy is left out, as PostgreSQL's server programs are not installed.", file=sys.stderr)
         return figures
