@@ -3,7 +3,8 @@
 import asyncio
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from bob.exchange import mirror, pages, skills
 from bob.exchange.export import DETAILS, LEDGER, OTHER_SCOPES, TEAMMATES
 from bob.exchange.load import BATCH, Summary, Tally
 from bob.exchange.records import lines_of
-from bob.memory import files
+from bob.memory import files, staging
 from bob.memory.documents import formats
 from bob.memory.exports import Details, Owner
 from bob.memory.restore import ExportedItem, Restorer, add_teammate
@@ -42,8 +43,8 @@ async def import_export(
 
     async def take_named(where: str, entry: ExportedItem) -> None:
         try:
-            async with db.write() as session:
-                tally.add(where, await restorer.take_named(session, _owned(entry, team)))
+            async with _staged(db, restorer, _owned(entry, team)) as entry, db.write() as session:
+                tally.add(where, await restorer.take_named(session, entry))
         except Refused as refusal:
             tally.add(where, refusal)
 
@@ -73,6 +74,19 @@ async def import_export(
     async with db.write() as session:
         await restorer.link(session)
     return await tally.finish(db)
+
+
+@asynccontextmanager
+async def _staged(db: Database, restorer: Restorer, entry: ExportedItem) -> AsyncIterator[ExportedItem]:
+    """Write a large file in steps beforehand, unless it is here already."""
+    if isinstance(upload := entry.content, files.Upload):
+        async with db.read() as session:
+            old = await restorer.file_in_place_of(session, entry)
+        if not (old and old.digest == upload.digest):
+            async with staging.staged(db, upload, old) as upload:
+                yield replace(entry, content=upload)
+            return
+    yield entry
 
 
 async def _import_teammates(db: Database, folder: Path, tally: Tally) -> dict[str, int]:

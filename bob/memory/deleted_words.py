@@ -10,7 +10,7 @@ from typing import Self
 from sqlmodel import col, select
 
 from bob.db.session import Session
-from bob.db.tables.memory import Item, Passage
+from bob.db.tables.memory import IS_PRESENT, Item, Passage
 from bob.language import topics
 
 MOST_CHARACTERS = 500_000
@@ -77,7 +77,7 @@ async def of_items(session: Session, items: Iterable[Item], also: Iterable[str] 
         texts += [item.title, item.text] if item.kind == "note" else [] if item.kind == "file" else [item.text]
         file_ids += [item.id] if item.kind == "file" else []
     if file_ids:
-        of_files = select(Passage.text).where(col(Passage.item_id).in_(file_ids[: _MOST_PASSAGES + 1]))
+        of_files = select(Passage.text).join(Item, IS_PRESENT).where(col(Item.id).in_(file_ids[: _MOST_PASSAGES + 1]))
         passages = (await session.exec(of_files.limit(_MOST_PASSAGES + 1))).all()
         if len(passages) > _MOST_PASSAGES:
             return UNKNOWN

@@ -88,9 +88,10 @@ async def set_text(session: Session, item: Item, text: str) -> None:
     # A file's words are in its passages.
     words = await (deleted_words.of_items(session, [item]) if item.kind == "file" else _reworded(item.text, text))
     item.text, item.digest = text, drafts.digest(text) if item.kind == "note" else ""
-    await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
     item.title = drafts.title_of(item.kind, text, item.title)
-    session.add(Passage(item_id=item.id, text=drafts.passage_of(item.kind, text)))
+    if item.kind != "file":
+        await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
+        session.add(Passage(item_id=item.id, text=drafts.passage_of(item.kind, text)))
     if item.category == "rule":
         item.status = "proposed" if item.status == "active" else item.status
         await session.exec(delete(Vote).where(col(Vote.item_id) == item.id))

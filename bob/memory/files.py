@@ -14,7 +14,6 @@ from sqlmodel import col, select
 from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Blob, EarlierFile, Item, Outcome, Passage, Use, Version
 from bob.errors import Forgotten, InvalidInput, NotAllowed, NotFound, Refused
-from bob.memory import delete as deleting
 from bob.memory import documents, drafts, edit, policy, read, tombstones, write
 from bob.memory.documents import Extracted, Piece, formats
 from bob.memory.drafts import Draft
@@ -28,6 +27,15 @@ SWITCHED_OFF = "Files are switched off in this workspace. An admin can switch th
 
 
 @dataclass(frozen=True)
+class Staged:
+    """What `staging` has written already."""
+
+    holder_id: int
+    replaces: tuple[int, int] | None
+    """The id and version of the file that the passages were put beside."""
+
+
+@dataclass(frozen=True)
 class Upload:
     """A file that has been read and holds no secret. `prepare` makes one."""
 
@@ -35,8 +43,7 @@ class Upload:
     content: bytes
     digest: str
     extracted: Extracted
-    staged_id: int | None = None
-    """The hidden item that holds its bytes and passages already. See `staging`."""
+    staged: Staged | None = None
 
     @property
     def description(self) -> str:
@@ -90,8 +97,8 @@ async def save(session: Session, actor: Actor, upload: Upload, draft: Draft) -> 
         saved = Saved(old, "replaced")
     else:
         path = await free_path(session, new) if old or draft.job_id else new.title
-        if upload.staged_id:
-            return await _save_staged(session, actor, upload, replace(draft, title=path, staged_id=upload.staged_id))
+        if (staged := upload.staged) and not staged.replaces:
+            return await _save_staged(session, actor, upload, replace(draft, title=path, staged_id=staged.holder_id))
         saved = await write.save(session, actor, replace(draft, title=path))
     await _fill(session, saved.item, upload)
     return saved
@@ -107,26 +114,20 @@ async def namesake(session: Session, audience: Audience, item: Item) -> Item | N
     return next(iter(await read.read(session, audience, [old.id] if old else [])), None)
 
 
-async def replace_with(session: Session, actor: Actor, old: Item, new: Item) -> None:
+async def replace_with(session: Session, actor: Actor, old: Item, new: Item, staged: Staged) -> None:
     """Make one file the next version of another. The old bytes can be restored, and its readers stay the same."""
     policy.check_unlocked(new)
     await _supersede(session, actor, old, Draft(scope=old.scope, text=new.text, author_name=new.author_name))
     old.digest, old.author_id = new.digest, new.author_id
     await session.flush()
     await session.exec(update(Version).filter_by(item_id=old.id, number=old.version).values(author_id=new.author_id))
-    for table in (Passage, Blob):
-        await session.exec(delete(table).filter_by(item_id=old.id))
-    # New passages, as the index knows the present ones by the item that they were in.
-    pieces = await session.exec(select(Passage.text, Passage.page).filter_by(item_id=new.id).order_by(col(Passage.id)))
-    await add_passages(session, old, pieces.all())
-    for owned in (Blob, Use):
-        await session.exec(update(owned).filter_by(item_id=new.id).values(item_id=old.id))
+    await _switch_to(session, old, staged, new.id)
+    await session.exec(update(Use).filter_by(item_id=new.id).values(item_id=old.id))
     await edit.copy_sources(session, new, old)
-    await deleting.drop(session, [new.id])
 
 
 async def earlier_content(session: Session, audience: Audience, item: Item, number: int) -> bytes:
-    ids = [one.id for one in await read.versions(session, audience, item.id) if one.number == number]
+    ids = [one.id for one in await read.versions(session, audience, item.id) if one.number == number != item.version]
     found = (await session.exec(select(EarlierFile.content).where(col(EarlierFile.version_id).in_(ids)))).first()
     if found is None:
         raise NotFound("I no longer have that version of the file. Open its history again.")
@@ -138,7 +139,7 @@ async def earlier_versions(session: Session, audience: Audience, item: Item) -> 
     versions = await read.versions(session, audience, item.id)
     ids = select(EarlierFile.version_id).where(col(EarlierFile.version_id).in_([one.id for one in versions]))
     kept = set(await session.exec(ids))
-    return [one for one in versions if one.id in kept]
+    return [one for one in versions if one.id in kept and one.number != item.version]
 
 
 async def restore(session: Session, actor: Actor, item: Item, upload: Upload) -> None:
@@ -180,7 +181,7 @@ async def passages(
 ) -> tuple[list[Piece], int]:
     """Some of them in the file's order, and how many there are from its start or from that page."""
     item = await get(session, audience, item_id)
-    wanted = [col(Passage.item_id) == item.id]
+    wanted = [_of(item)]
     if from_page:
         wanted.append(func.coalesce(Passage.page, from_page) >= from_page)
     total = (await session.exec(select(func.count()).select_from(Passage).where(*wanted))).one()
@@ -189,9 +190,18 @@ async def passages(
 
 
 async def all_passages(session: Session, audience: Audience, item_id: int) -> list[Piece]:
+    return await pieces_of(session, await get(session, audience, item_id))
+
+
+async def text_of(session: Session, file: Item) -> str:
+    return "\n".join(piece.text for piece in await pieces_of(session, file))
+
+
+async def pieces_of(session: Session, file: Item) -> list[Piece]:
     """Return them in the file's order, read in batches so that a long file does not hold up the event loop."""
-    item, found, after = await get(session, audience, item_id), list[Piece](), 0
-    query = select(Passage.id, Passage.text, Passage.page).filter_by(item_id=item.id).order_by(col(Passage.id))
+    found, after = list[Piece](), 0
+    query = select(Passage.id, Passage.text, Passage.page).filter_by(item_id=file.id, edition=file.edition)
+    query = query.order_by(col(Passage.id))
     while rows := (await session.exec(query.where(Passage.id > after).limit(PASSAGES_AT_ONCE))).all():
         found += [Piece(text, page) for _, text, page in rows]
         after = rows[-1][0]
@@ -199,7 +209,7 @@ async def all_passages(session: Session, audience: Audience, item_id: int) -> li
 
 
 async def passage_count(session: Session, item: Item) -> int:
-    return (await session.exec(select(func.count()).select_from(Passage).filter_by(item_id=item.id))).one()
+    return (await session.exec(select(func.count()).select_from(Passage).where(_of(item)))).one()
 
 
 def has_gaps(item: Item) -> bool:
@@ -227,6 +237,12 @@ async def folders(session: Session, audience: Audience, folder: str) -> dict[str
         if slash:
             counts[name] = counts.get(name, 0) + 1
     return dict(sorted(counts.items(), key=lambda entry: entry[0].casefold()))
+
+
+def _of(file: Item) -> ColumnElement[bool]:
+    # The edition is read with the passages, as the file may have been replaced since its row was.
+    edition = select(Item.edition).filter_by(id=file.id).scalar_subquery()
+    return (col(Passage.item_id) == file.id) & (col(Passage.edition) == edition)
 
 
 def _prefix(folder: str) -> str:
@@ -273,12 +289,7 @@ async def free_path(session: Session, item: Item) -> str:
 
 async def _supersede(session: Session, actor: Actor, old: Item, draft: Draft, reason: Outcome = "replaced") -> None:
     """Put the present bytes into the file's history, and start a version for the next."""
-    read = await session.exec(select(Passage.text).filter_by(item_id=old.id).order_by(col(Passage.id)))
-    present = select(Version.id, Blob.content, literal("\n".join(read))).join_from(
-        Version, Blob, col(Blob.item_id) == Version.item_id
-    )
-    present = present.where(Version.item_id == old.id, Version.number == old.version)
-    await session.exec(insert(EarlierFile).from_select(["version_id", "content", "text"], present))
+    await keep_as_earlier(session, old)
     # A job tells by the text whether an item changed under it, so no two versions may have the same.
     text = f"{draft.text}, version {old.version + 1}"
     await edit.replace_text(
@@ -287,9 +298,32 @@ async def _supersede(session: Session, actor: Actor, old: Item, draft: Draft, re
     old.origin, old.job_id = draft.origin, None
 
 
-async def _save_staged(session: Session, actor: Actor, upload: Upload, draft: Draft) -> Saved:
-    if (item := await session.get(Item, draft.staged_id)) is None:
+async def keep_as_earlier(session: Session, file: Item, text: str | None = None) -> None:
+    """Copy the present bytes into the file's history, unless they are there already."""
+    is_present = (col(Version.item_id) == file.id, col(Version.number) == file.version)
+    if not (await session.exec(select(EarlierFile.version_id).join(Version).where(*is_present))).first():
+        text = await text_of(session, file) if text is None else text
+        row = select(Version.id, Blob.content, literal(text)).where(*is_present, Blob.item_id == Version.item_id)
+        await session.exec(insert(EarlierFile).from_select(["version_id", "content", "text"], row))
+
+
+async def check_staged(session: Session, holder_id: int | None) -> Item:
+    if (holder := await session.get(Item, holder_id)) is None or not holder.version:
         raise Refused("Saving that file took too long. Try again.")
+    return holder
+
+
+async def _switch_to(session: Session, file: Item, staged: Staged, bytes_from: int) -> None:
+    """Make the staged passages the file's. Rows only change hands here, as deleting or copying them takes long."""
+    await check_staged(session, staged.holder_id)
+    await session.exec(update(Blob).filter_by(item_id=file.id).values(item_id=staged.holder_id, path="-"))
+    await session.exec(update(Blob).filter_by(item_id=bytes_from, path="").values(item_id=file.id))
+    file.edition = staged.holder_id
+    await session.flush()
+
+
+async def _save_staged(session: Session, actor: Actor, upload: Upload, draft: Draft) -> Saved:
+    item = await check_staged(session, draft.staged_id)
     saved = await write.save(session, actor, draft)
     item.digest = upload.digest
     await session.flush()
@@ -298,16 +332,19 @@ async def _save_staged(session: Session, actor: Actor, upload: Upload, draft: Dr
 
 async def _fill(session: Session, item: Item, upload: Upload) -> None:
     item.digest = upload.digest
+    if (staged := upload.staged) and staged.replaces == (item.id, item.version - 1):
+        await _switch_to(session, item, staged, staged.holder_id)
+        return
     await session.flush()
-    await session.exec(delete(Passage).where(col(Passage.item_id) == item.id))
+    await session.exec(delete(Passage).where(_of(item)))
     await session.exec(delete(Blob).where(col(Blob.item_id) == item.id))
     await session.exec(insert(Blob).values(item_id=item.id, path="", content=upload.content))
-    await add_passages(session, item, upload.extracted.pieces)
+    await add_passages(session, item.id, item.edition, upload.extracted.pieces)
 
 
-async def add_passages(session: Session, item: Item, pieces: Iterable[tuple[str, int | None]]) -> None:
+async def add_passages(session: Session, item_id: int, edition: int, pieces: Iterable[Piece]) -> None:
     for batch in in_batches(pieces):
-        rows = [{"item_id": item.id, "text": text, "page": page} for text, page in batch]
+        rows = [{"item_id": item_id, "edition": edition, "text": text, "page": page} for text, page in batch]
         await (await session.connection()).execute(insert(Passage), rows)
 
 

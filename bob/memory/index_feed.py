@@ -9,7 +9,7 @@ from sqlalchemy import Executable, bindparam, case, func, select, union_all, upd
 from sqlmodel import col
 
 from bob.db.session import Session, in_batches
-from bob.db.tables.memory import Item, Kind, Passage, Scope
+from bob.db.tables.memory import IS_PRESENT, Item, Kind, Passage, Scope
 
 
 class Revision(NamedTuple):
@@ -70,7 +70,7 @@ _FROM_PASSAGE: dict[str, Any] = {
 }
 _ENTRIES = (
     select(*(_FROM_PASSAGE[name] if name in _FROM_PASSAGE else getattr(Item, name) for name in IndexedPassage._fields))
-    .join_from(Item, Passage)
+    .join_from(Item, Passage, IS_PRESENT)
     # Every job gets the system notes anyway.
     .where(col(Item.id).in_(_WANTED), col(Item.status) == "active", col(Item.origin) != "system")
 )
@@ -79,7 +79,7 @@ _LONG_FILES = select(col(Item.id), col(Item.scope), col(Item.revision)).where(
     col(Item.id).in_(_WANTED),
     col(Item.kind).concat("") == "file",
     col(Item.status).concat("") == "active",
-    select(func.count()).where(col(Passage.item_id) == Item.id).scalar_subquery() > bindparam("most"),
+    select(func.count()).where(IS_PRESENT).scalar_subquery() > bindparam("most"),
 )
 _TEXTS = select(col(Passage.id), col(Passage.text), col(Passage.page), _CURRENT_VECTOR).where(
     col(Passage.id).in_(_WANTED)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Executable, bindparam, insert, literal
+from sqlalchemy import BigInteger, Executable, bindparam, delete, insert, literal
 from sqlmodel import col, select
 
 from bob.db import changes
@@ -81,6 +81,7 @@ async def retired_copy(session: Session, item: Item) -> Item:
     await session.insert(copy)
     for column in (Passage.item_id, Blob.item_id, Use.derived_id):
         await _copy_rows(session, column, item.id, copy.id)
+    await session.exec(delete(Passage).where(col(Passage.item_id) == copy.id, col(Passage.edition) != copy.edition))
     for version in (await session.exec(select(Version).filter_by(item_id=item.id).order_by(col(Version.id)))).all():
         same = Version(**_values(version, item_id=copy.id))
         await session.insert(same)

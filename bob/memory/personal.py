@@ -10,7 +10,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import SQLModel, col, select
 
 from bob.db.session import Session, in_batches
-from bob.db.tables.memory import IS_CHAT, Change, Item, Passage, Source, Use, Version
+from bob.db.tables.memory import IS_CHAT, IS_PRESENT, Change, Item, Passage, Source, Use, Version
 from bob.db.tables.plans import Plan
 from bob.db.tables.work import Conversation, Job, Step, Work
 from bob.db.tables.workspace import Channel, Person
@@ -149,9 +149,8 @@ async def records(session: Session, audience: Audience, person: Person) -> dict[
     name = person.name or person.id
     is_about = col(Item.subject).in_((person.id, name)) | col(Item.text).icontains(name, autoescape=True)
     is_listed = (col(Item.origin) != "system") & (is_theirs | (is_about & (col(Item.kind) == "note")))
-    passages = (
-        select(Passage.item_id, Passage.page, Passage.text).join(Item).where(seen, is_theirs, Item.kind == "file")
-    )
+    passages = select(Passage.item_id, Passage.page, Passage.text).join(Item, IS_PRESENT)
+    passages = passages.where(seen, is_theirs, Item.kind == "file")
     whole = [grant.scope for grant in audience.grants if not grant.only]
     queries = {
         "profile": Person.metadata.tables["person"].select().where(col(Person.id) == person.id),

@@ -79,6 +79,12 @@ class Restorer:
         await self._dress(session, item, entry.details)
         return "added"
 
+    async def file_in_place_of(self, session: Session, entry: ExportedItem) -> Item | None:
+        """Return the file that `take_named` is likely to compare this one with."""
+        [known] = await _known(session, [draft := _draft(entry)])
+        found = known[0] if isinstance(known, tuple) else await _namesake(session, draft)
+        return found if found and found.kind == "file" else None
+
     async def link(self, session: Session) -> None:
         for from_id, relation, scope, ref in self._links:
             stamps = [imports.said_in_import(kind, scope, ref, "").stamp for kind in ("note", "skill", "file")]

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, String, and_, cast, delete, false, func, o
 from sqlmodel import col
 
 from bob.db.session import Session, in_batches
-from bob.db.tables.memory import Blob, EarlierFile, Item, Link, Passage, Source, Use, Version
+from bob.db.tables.memory import IS_PRESENT, Blob, EarlierFile, Item, Link, Passage, Source, Use, Version
 from bob.db.tables.tools import PausedRun, Schedule
 from bob.db.tables.work import Job, Step
 from bob.db.tables.workspace import Channel
@@ -38,7 +38,11 @@ async def items_with(session: Session, audience: Audience, topic: Topic) -> dict
     # The database joins them in a fraction of the time.
     names = col(Item.title) + " " + col(Item.subject) + " " + func.coalesce(Item.ref, "")
     whole = col(Item.text) + " " + names + " " + cast(Item.labels, String)
-    passages = item.add_columns(col(Passage.text)).join_from(Item, Passage).where(col(Item.kind).in_(("file", "skill")))
+    passages = (
+        item.add_columns(col(Passage.text))
+        .join_from(Item, Passage, IS_PRESENT)
+        .where(col(Item.kind).in_(("file", "skill")))
+    )
     blobs = item.add_columns(col(Blob.path)).join_from(Item, Blob)
     # A file's words are in its passages. A skill's other files have none.
     contents = item.add_columns(col(Blob.content)).join_from(Item, Blob).where(col(Item.kind) == "skill")
@@ -187,7 +191,7 @@ async def _kept_work(
 ) -> set[int]:
     item = select(col(Item.id), col(Item.version)).where(which)
     texts = item.add_columns(col(Item.text)).where(col(Item.kind) != "file", may_hold(col(Item.text)))
-    passages = item.add_columns(col(Passage.text)).join_from(Item, Passage).where(col(Item.kind) == "file")
+    passages = item.add_columns(col(Passage.text)).join_from(Item, Passage, IS_PRESENT).where(col(Item.kind) == "file")
     contents = item.add_columns(col(Blob.content)).join_from(Item, Blob).where(col(Item.kind) == "skill")
     found = await _scan(session, matches, texts) + await _scan(session, matches, contents, _LARGE_AT_ONCE)
     found += await _scan(session, matches, passages.where(may_hold(col(Passage.text))), _LARGE_AT_ONCE)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import Index, text
-from sqlmodel import Field
+from sqlmodel import Field, col
 
 from bob.db.tables.columns import (
     NEVER_REUSE_IDS,
@@ -116,6 +116,8 @@ class Item(Row, table=True):
     """The present name, by id, of each colleague in it."""
     doubt: str = ""
     """For a proposal: why it is not a note yet, in Bob's fixed words."""
+    edition: int = big(default=0)
+    """Only its passages of this edition count. A file has others for a moment, while it is being replaced."""
 
 
 class Version(Row, table=True):
@@ -144,6 +146,11 @@ class Passage(Row, table=True):
     text: str
     model: str | None = Field(default=None, index=True)
     vector: bytes | None = None
+    edition: int = big(default=0)
+
+
+IS_PRESENT = (col(Passage.item_id) == Item.id) & (col(Passage.edition) == Item.edition)
+"""Joins an item to its passages."""
 
 
 class Source(Row, table=True):

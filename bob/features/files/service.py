@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bob.db.engine import Database
+from bob.db.session import Session
 from bob.db.tables.memory import Item, Version
 from bob.errors import EditConflict
 from bob.features.notes import service as notes
@@ -122,14 +123,21 @@ def question(new: Item, old: Item) -> str:
 
 
 async def replace_with(services: Services, viewer: Viewer, old_id: int, new_id: int, version: int) -> Item:
-    async with services.db.write() as session:
+    async def checked(session: Session) -> tuple[Item, Item]:
         old, new = [await files.get(session, viewer.reach, id_) for id_ in (old_id, new_id)]
         notes.check_unchanged(old, version)
         other = await files.namesake(session, viewer.reach, new)
         if other is None or other.id != old.id:
             raise EditConflict("One of the two files was moved or changed since, so I kept both.")
         await files.check_may_save(session, viewer.actor, old.scope)
-        await files.replace_with(session, viewer.actor, old, new)
+        return old, new
+
+    async with services.db.read() as session:
+        old, new = await checked(session)
+    async with staging.staged_copy(services.db, new, old) as staged, services.db.write() as session:
+        old, new = await checked(session)
+        await files.replace_with(session, viewer.actor, old, new, staged)
+        await staging.discard(session, new)
         return old
 
 

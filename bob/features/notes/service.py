@@ -10,7 +10,7 @@ from bob.db.tables.memory import Item, Source, Version
 from bob.errors import EditConflict, NotAllowed, NotFound
 from bob.features.notes import browse
 from bob.learning.reconcile import Reconciled
-from bob.memory import corrections, disputes, evidence, files, lists, policy, read, undo
+from bob.memory import corrections, disputes, evidence, files, lists, policy, read, staging, undo
 from bob.memory import delete as deleting
 from bob.memory import edit as editing
 from bob.memory.evidence import Quote
@@ -259,7 +259,7 @@ async def restore_file(
         check_unchanged(item, version)
         content = await files.earlier_content(session, viewer.reach, item, number)
     upload = await files.prepare(item.title, content, services.readers)
-    async with services.db.write() as session:
+    async with staging.staged(services.db, upload, item) as upload, services.db.write() as session:
         item = await files.get(session, viewer.reach, item_id)
         check_unchanged(item, version)
         # It may have been forgotten while it was being read.

@@ -2,7 +2,10 @@
 
 import pytest
 
-from bob.db.tables.memory import Blob, Item, Passage
+from bob.db.tables.memory import Blob, EarlierFile, Item, Passage
+from bob.errors import Refused
+from bob.features.files import service
+from bob.features.notes import service as notes
 from bob.memory import files, staging
 from bob.recall import index
 from tests.support import documents
@@ -247,3 +250,41 @@ async def test_a_large_file_is_stored_in_steps_and_is_there_whole_or_not_at_all(
     assert "opens in May" in office.last_prompt
     await office.click(office.ana, saved, "Undo")
     assert await office.rows(Blob) == []
+
+
+@pytest.mark.both_databases
+async def test_a_large_file_is_replaced_in_steps_and_is_always_wholly_one_version(office, monkeypatch):
+    monkeypatch.setattr(staging, "PASSAGES_AT_ONCE", 2)
+    old, new = ("Lunch is at noon. " * 300 + f"The office opens in {place}." for place in ("Zanzibar", "Timbuktu"))
+    db, viewer = office.services.db, await office.services.directory.viewer(office.ana.id)
+    await save(office, office.ana, office.general, "plan.txt", old)
+    [file] = await office.rows(Item, kind="file")
+
+    async def check_is(content, other):
+        _, pieces, _ = await service.preview(office.services, viewer, file.id, 0, 100)
+        assert pieces == (await files.prepare("plan.txt", content.encode())).extracted.pieces
+        assert (await service.download(office.services, viewer, file.id))[1] == content.encode()
+        [hit] = await service.search(office.services, viewer, "where the office opens")
+        assert content[-9:] in hit.text and other[-9:] not in hit.text
+        return len(pieces)
+
+    # Bob stops before the last step.
+    abandoned = staging.staged(db, await files.prepare(file.title, new.encode()), file)
+    upload = await abandoned.__aenter__()
+    await check_is(old, new)
+    assert await service.earlier_versions(office.services, viewer, file) == []
+    await office.later(minutes=11)
+    assert (await office.places_holding("timbuktu"), await office.rows(EarlierFile)) == ([], [])
+    with pytest.raises(Refused, match="took too long"):
+        async with db.write() as session:
+            await files.restore(session, viewer.actor, await session.get(Item, file.id), upload)
+    await abandoned.__aexit__(None, None, None)
+
+    await office.click(office.ana, await save(office, office.ana, office.general, "plan.txt", new), "Replace it")
+    assert await check_is(new, old) == len(await office.rows(Passage, item_id=file.id))
+    await notes.restore_file(office.services, viewer, file.id, 1)
+    assert await check_is(old, new) == len(await office.rows(Passage, item_id=file.id))
+    assert [one.id for one in await office.rows(Item, kind="file")] == [one.item_id for one in await office.rows(Blob)]
+    assert {(one.content.decode(), one.text[-9:]) for one in await office.rows(EarlierFile)} == {
+        (one, one[-9:]) for one in (old, new)
+    }
