@@ -10,7 +10,7 @@ run: .venv/bob-installed
 	$(BIN)/bob run
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n 3 -rfE $(ARGS)
+	$(BIN)/pytest -q -n 3 --maxschedchunk 4 -rfE -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check

@@ -1,18 +1,22 @@
+import asyncio
 import gc
 import logging
 import os
 import uuid
 from contextlib import AsyncExitStack
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
+import uvloop
 from pydantic import SecretStr
 from sqlalchemy import make_url
 
 from bob import clock
 from bob.config import Config
 from bob.db.engine import open_database
+from bob.recall.encoders import EnglishEncoder
 from bob.sandbox.openid import OpenIdProvider
 from tests.console.client import Client, field, link_for
 from tests.support import process
@@ -20,16 +24,44 @@ from tests.support.databases import Templates, sharing_compiled_statements
 from tests.support.model_server import ModelServer
 from tests.support.office import Office
 
+MOST_SECONDS = 240
+# These start first, so that no worker is left with one at the end.
+SLOWEST = ("tests/promises/", "/test_browser.py", "/test_patterns.py", "/test_package.py", "/test_demo.py")
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "both_databases: run on SQLite and on PostgreSQL")
     config.addinivalue_line("markers", "opt_in: left out unless asked for with -m opt_in")
 
 
+def pytest_collection():
+    gc.set_threshold(200_000)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not any(part in item.nodeid for part in SLOWEST))
+
+
 def pytest_collection_finish():
     # Looking for cycles among all that was imported would take a tenth of the run.
     gc.freeze()
-    gc.set_threshold(50_000)
+
+
+def pytest_asyncio_loop_factories(item):
+    """Use the loop that `bob run` uses. Tests of a real model may take as long as they need."""
+    return {"uvloop": uvloop.new_event_loop if item.get_closest_marker("opt_in") else loop_with_deadline}
+
+
+def loop_with_deadline():
+    """Cancel a test that hangs, so that it fails with the stack of what it was waiting for."""
+
+    def cancel():
+        for task in asyncio.all_tasks(loop):
+            task.cancel(f"The test was still running after {MOST_SECONDS} seconds.")
+
+    loop = uvloop.new_event_loop()
+    loop.call_later(MOST_SECONDS, cancel)
+    return loop
 
 
 def pytest_generate_tests(metafunc):
@@ -55,6 +87,15 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.setenv("BOB_HTTP_PORT", "0")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(clock, "_offset", timedelta())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def embeddings_kept():
+    """Most tests say the same few things, so the real model embeds each text once."""
+    encode = lru_cache(2000)(EnglishEncoder._encode)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(EnglishEncoder, "_encode", lambda encoder, tokens: encode(encoder, tuple(tokens)))
+        yield
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The `bob` command. Each command imports what it needs when it runs, so that `bob --help` is quick."""
 
 import gc
-import sys
 
 import typer
 
@@ -30,9 +29,8 @@ app.add_typer(teammates.portrait, name="portrait")
 
 
 def main() -> None:
-    if sys.argv[1:2] not in (["run"], ["demo"]):
-        # At Python's usual pace, looking for cycles takes a third of the time of a command that reads many rows.
-        gc.set_threshold(500_000)
+    # At Python's usual pace, looking for cycles takes up to a third of the time of importing, or of reading many rows.
+    gc.set_threshold(500_000)
     try:
         app()
     except BobError as error:

@@ -1,9 +1,12 @@
 """`bob run` and `bob demo`."""
 
 from collections.abc import Coroutine
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from bob.app import Bob
 
 
 def run() -> None:
@@ -13,21 +16,26 @@ def run() -> None:
     config = load_config()
 
     async def serve() -> None:
-        import asyncio
-        import gc
 
         from bob.app import running
 
         async with running(config) as bob:
             typer.echo(f"Bob is running. {bob.services.model.health} Stop him with Ctrl-C.")
             typer.echo(f"His console is at {bob.services.web.url}. For a sign-in link, say /bob console.")
-            await bob.services.model.start()
-            # What is loaded by now stays, and looking through it for garbage would stall a reply for 0.1 s.
-            gc.freeze()
-            gc.set_threshold(10_000)
-            await asyncio.Future()
+            await _serve_forever(bob)
 
     until_stopped(serve())
+
+
+async def _serve_forever(bob: "Bob") -> None:
+    import asyncio
+    import gc
+
+    await bob.services.model.start()
+    # What is loaded by now stays, and looking through it for garbage would stall a reply for 0.1 s.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    await asyncio.Future()
 
 
 def until_stopped(serving: Coroutine[Any, Any, None]) -> None:
@@ -62,7 +70,6 @@ def demo(
     config = load_config()
 
     async def serve() -> None:
-        import asyncio
 
         from bob.demo import running_demo
 
@@ -74,6 +81,6 @@ def demo(
             if not bob.services.model.configured:
                 typer.echo("\nWith no chat model, Bob quotes his notes. Set OPENAI_API_KEY in .env for real answers.")
             typer.echo("\nStop with Ctrl-C.")
-            await asyncio.Future()
+            await _serve_forever(bob)
 
     until_stopped(serve())

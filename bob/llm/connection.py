@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -60,6 +61,12 @@ def _url(config: Config) -> httpx2.URL:
         raise ModelUnavailable("OPENAI_BASE_URL is not an address. Write it like http://localhost:11434/v1.") from None
 
 
+@cache
+def _tls_context() -> SSLContext:
+    """Load the trusted certificates once, as that takes 70 ms."""
+    return httpx2.create_ssl_context()
+
+
 class Connection:
     def __init__(self, config: Config, limits: KnownLimits) -> None:
         self._limits = limits
@@ -70,7 +77,7 @@ class Connection:
             base_url=_url(config),
             timeout=openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
-            http_client=openai.DefaultAioHttpClient(),
+            http_client=openai.DefaultAioHttpClient(verify=_tls_context()),
         )
         self._api = (
             Responses(client) if uses_responses(config) else ChatCompletions(client, is_openai=is_openai(config))

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from copy import deepcopy
 from datetime import timedelta
 
 import yaml
@@ -18,6 +19,8 @@ from bob.work import scrubbing
 from bob.workspace import settings
 from bob.workspace.audience import OPERATOR
 
+MANIFEST = yaml.safe_load(shipped("manifest.yml").read_bytes())
+
 
 class Office:
     """Ana is an admin, Raj and Mei are members, Gus is a guest, and Eve is from another organisation."""
@@ -25,7 +28,7 @@ class Office:
     def __init__(self, config, model):
         self.model = model
         self.config = config
-        self.slack = slack = Sandbox(yaml.safe_load(shipped("manifest.yml").read_bytes()), now=clock.now)
+        self.slack = slack = Sandbox(deepcopy(MANIFEST), now=clock.now)
         self.ana = slack.add_person("Ana Ruiz", "admin", "Europe/Madrid")
         self.raj = slack.add_person("Raj Patel", "member", "America/Los_Angeles")
         self.mei = slack.add_person("Mei Chen")
