@@ -31,7 +31,7 @@ from bob.db.tables.work import Conversation, Job, Step
 from bob.db.tables.workspace import Activity, Usage
 from bob.features.forget import personal, plans, tidy
 from bob.features.forget import service as forget
-from bob.features.forget.plans import Planner
+from bob.features.forget.planner import Planner
 from bob.gateway import site
 from bob.memory import files, write
 from bob.memory.documents import Extracted, Piece

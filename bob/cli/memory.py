@@ -111,12 +111,13 @@ def forget(
     from bob.features.admin import backups
     from bob.features.forget import plans
     from bob.features.forget import service as forgetting
+    from bob.features.forget.planner import Planner
     from bob.recall.search import Search
     from bob.text import counted, shortened
     from bob.workspace import scopes
 
     logs.configure()
-    config, planner = load_config(), plans.Planner.operator([scopes.parse(one) for one in scope])
+    config, planner = load_config(), Planner.operator([scopes.parse(one) for one in scope])
 
     async def show(db: Database) -> int:
         search = Search(db, config)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from bob.language import intents, phrases
-from bob.language.intents import ScopeName
 from bob.language.phrases import FOLDER, INTO, SAVE, THE_FILE, compiled, fold
+from bob.language.remembering import ScopeName
 
 _NAME = r"""(?:["“„«`](?P<quoted{0}>[^"“”»`\n]{{1,200}})["“”»`]|(?P<bare{0}>[^\s,;!?]{{0,200}}[^\s,.;!?]))"""
 _IN_FOLDER = compiled(

@@ -2,63 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
-from rapidfuzz.distance import DamerauLevenshtein
-
-from bob.language import phrases
+from bob.language import phrases, remembering
 from bob.language.phrases import compiled, fold
+from bob.language.remembering import DECORATION, OPT_OUT, PAUSE, REACH, RememberRequest, respelled, without_courtesy
 from bob.language.style import LANGUAGES
 
-ScopeName = Literal["private", "staff", "channel", "workspace"]
-
-_MENTION = r"<@\w{1,30}(?:\|[^>]{0,80})?>|@bob\b"
-_DECORATION = compiled(rf"{_MENTION}|:[\w+'-]{{1,40}}:")
-_PAUSE = r"[\s,.:;!¡()—–-]"
-_SCOPE = (
-    f"(?:(?P<private>{phrases.FOR_ME.pattern})|(?P<channel>{phrases.FOR_CHANNEL.pattern})"
-    f"|(?P<staff>{phrases.FOR_STAFF.pattern})|(?P<workspace>{phrases.FOR_EVERYONE.pattern}))"
-)
-_NAME = r"(?:\s++[\w'-]++){1,3}?"
-_ANY_SCOPE = "|".join(
-    one.pattern for one in (phrases.FOR_ME, phrases.FOR_STAFF, phrases.FOR_CHANNEL, phrases.FOR_EVERYONE)
-)
-# The scope is tried before the lead-ins, one of which would take the "just" of "just for me".
-# Nothing is captured here: inside a possessive repeat, `re` can fail on a group with a SystemError.
-# A closed list, as any other opening may be a task of its own: "draft the mail, and remember they pay late".
-_OPENING = compiled(
-    rf"(?:{_PAUSE}|[*_]|/bob\b|{_DECORATION.pattern}|{_ANY_SCOPE}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}"
-    rf"|{phrases.COULD_YOU.pattern}|{phrases.INTRODUCTION.pattern}{_NAME}[,.:;!]|\w++\s++here[,.:;!])*+"
-    rf"{phrases.REMEMBER.pattern}[*_]?"
-)
-_ASIDE = rf"(?:{_PAUSE}|{phrases.PLEASE.pattern}|bob(?=\s*+(?:[,.:!]|$)))*+"
-_POINTER = compiled(
-    rf"{_ASIDE}{phrases.THIS.pattern}"
-    rf"(?=[ \t]*+(?:[\n,.:;!?(—–]|-\s|$|{phrases.PLEASE.pattern}|{phrases.FOR_ME.pattern}"
-    rf"|{_SCOPE}\s*+(?:[,.:;!?—–-]|$)))"
-)
-_NAMED_SCOPE = compiled(_SCOPE)
-_LEADING_SCOPE = compiled(rf"{_ASIDE}{_SCOPE}(?!\s++{phrases.TIES_TO_LAST.pattern})")
-_THAT = compiled(rf"{_ASIDE}{phrases.THAT.pattern}(?!')")
-_GAP = compiled(rf"(?:[\s,:;!—–]|(?<!\n)[.)-](?!\w)|{phrases.PLEASE.pattern}(?=\s*+(?:[,.:!?]|$)))*+")
-_CLOSING_SCOPE = compiled(rf"(?:(?:and\s++)?(?:remember|save|keep)\s++(?:this|that|it)\s++)?{_SCOPE}[\s.!)]*+$")
-_CLOSING_COURTESY = compiled(
-    rf"(?:{phrases.PLEASE.pattern}|(?<=[,.!]\s){phrases.THANKS.pattern})(?:,?\s++bob)?[\s.!]*+$"
-)
-_CLOSING_ORDER = compiled(
-    rf"[,.;!—–-]\s++(?:{phrases.PLEASE.pattern}\s++)?"
-    r"(?=(?:remember|memori[sz]e|make\s++a\s++note\s++of)\s++(?:that|this|it)\b)"
-)
-_TIED = compiled(rf"{phrases.TIES_TO_NEXT.pattern}\s*+$")
-_NOT_A_STATEMENT = compiled(rf"\s*+{phrases.NOT_A_STATEMENT.pattern}")
-_PREFERENCE = compiled(phrases.I_PREFER.pattern)
 _FIRST_PERSON = compiled(rf"{phrases.FIRST_PERSON.pattern}|\b(?:я|меня|мо[йяи])\b|私|僕|我(?!们)")
-_QUESTION_MARK = re.compile(r"(?<!\?)\?++(?=\s|$)")
-_SENTENCE_END = re.compile(r"[.!](?=\s)|\n")
-_REACH = 80  # How far from the end, or back from a phrase, its context can lie.
-
-_OPT_OUT = compiled(phrases.OPT_OUT.pattern)
 _LOOSE_OPT_OUT = [compiled(phrase.pattern) for phrase in (phrases.KEEPING, phrases.REFUSAL, phrases.THIS_TALK)]
 _TELLS_OF_OTHERS = compiled(phrases.TELLS_OF_OTHERS.pattern)
 _CLAUSE_BREAK = re.compile(r"[,.;:!?()—–\n]| - | but ")
@@ -66,14 +16,13 @@ _LONGEST_LOOSE_CLAUSE = 12
 _SUBJECT = compiled(rf"{phrases.SUBJECT.pattern}(?:[ \t]++{phrases.ADVERB.pattern}){{0,3}}[ \t]++$")
 _NEEDS_NO_SUBJECT = compiled("off|you|to|forget|between|not|keep|no\\b|entre|unter|en\\b|em\\b")
 _CLAUSE_START = compiled(
-    rf"(?:^|[,.:;!?(—–\n-]|\bbut\b)(?:\s|{_DECORATION.pattern}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}"
+    rf"(?:^|[,.:;!?(—–\n-]|\bbut\b)(?:\s|{DECORATION.pattern}|{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}"
     rf"|{phrases.words('(?:this|that|it)(?: is|.s)|can|could|oops|sorry|wait|keep (?:this|that|it)')}){{0,40}}+$"
 )
 _CLAUSE_END = compiled(rf"(?:\s++(?:{phrases.PLEASE.pattern}|bob|though|tho))*+[ \t]*+(?:$|[,.:;!)—–\n-]|\?\s*+$)")
 _NAMED_TOPIC = compiled(r"\s{1,4}+about\s++(?P<topic>[^,.;:!?\n]{1,100})[.!\s]*+$")
 _UNDO = compiled(phrases.UNDO.pattern)
 _HINTS = {name: compiled(phrase.pattern) for name, phrase in phrases.HINTS.items()}
-_MISTYPED = re.compile(r"\b[rR][a-zA-Z]{6,8}\b")
 _OPT_OUT_FILLER = compiled(
     "|".join(p.pattern for p in (phrases.THIS, phrases.PLEASE, phrases.THANKS, phrases.ACKNOWLEDGEMENT))
     + f"|{phrases.LEAD_IN.pattern}|{phrases.COULD_YOU.pattern}|"
@@ -90,113 +39,19 @@ _SMALL_TALK = compiled(
 _YES_OR_NO = compiled(phrases.YES_OR_NO.pattern)
 _LIST_REQUEST = compiled(phrases.WHAT_DO_YOU_REMEMBER.pattern)
 _POLITENESS = compiled(f"{phrases.LEAD_IN.pattern}|{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
-_COULD_YOU = compiled(phrases.COULD_YOU.pattern)
 _ASKING = compiled(f"{phrases.PLEASE.pattern}|{phrases.COULD_YOU.pattern}")
 _WHO_ARE_YOU = compiled(phrases.WHO_ARE_YOU.pattern)
-_POLITE_OPENING = compiled(rf"(?:{_PAUSE}|{_POLITENESS.pattern})*+")
+_POLITE_OPENING = compiled(rf"(?:{PAUSE}|{_POLITENESS.pattern})*+")
 _THE_PAST = compiled(phrases.THE_PAST.pattern)
 _ASKS = compiled(phrases.ASKS.pattern)
 _STATES = compiled(rf"(?:\S++\s++){{1,6}}?{phrases.STATES.pattern}\s++\S")
 _LETTER = re.compile(r"[^\W_]")
 
 
-@dataclass(frozen=True)
-class RememberRequest:
-    text: str
-    """The statement in the person's words. Empty for a bare "remember this"."""
-    scope: ScopeName | None = None
-    preference: bool = False
-    rest: str = ""
-    """A question that follows the statement in the same message, and still wants its answer."""
-
-
 def remember_request(text: str) -> RememberRequest | None:
     """Return what the message asks Bob to remember, if the table accounts for all of it."""
-    wish = _opening_request(_respelled(text[:_REACH]) + text[_REACH:]) or _closing_request(text)
+    wish = remembering.parse(text)
     return None if wish and clearly_opts_out(f"{wish.text}\n{wish.rest}") else wish
-
-
-def _respelled(text: str) -> str:
-    """Mend a slip of one key in "remember"."""
-
-    def mended(word: re.Match[str]) -> str:
-        is_slip = word[0].lower() != "remembers" and DamerauLevenshtein.distance(word[0].lower(), "remember") == 1
-        return "remember" if is_slip else word[0]
-
-    return _MISTYPED.sub(mended, text)
-
-
-def _closing_request(text: str) -> RememberRequest | None:
-    """Read "we bill net 45, please remember that". After several sentences, "that" could mean any of them."""
-    order = _CLOSING_ORDER.search(fold(text), max(0, len(text) - _REACH))
-    pointer = order and _opening_request(text[order.end() :])
-    statement = text[: order.start()].strip() if order else ""
-    if not pointer or pointer.text or "?" in statement or _SENTENCE_END.search(statement):
-        return None
-    return RememberRequest(statement, pointer.scope, is_preference(statement))
-
-
-def is_preference(statement: str) -> bool:
-    return bool(_PREFERENCE.match(fold(statement)))
-
-
-def _opening_request(text: str) -> RememberRequest | None:
-    folded = fold(text)
-    opening = _OPENING.match(folded)
-    if not opening or _NOT_A_STATEMENT.match(folded, opening.end()):
-        return None
-    # "Merk dir das nicht" opens with the same words.
-    if any(one.start() < opening.end() < one.end() for one in _OPT_OUT.finditer(folded, 0, opening.end() + _REACH)):
-        return None
-    scope, position = _scope_of(*_NAMED_SCOPE.finditer(opening[0])), opening.end()
-    pointer = _POINTER.match(folded, position)
-    position = pointer.end() if pointer else position
-    if leading := _LEADING_SCOPE.match(folded, position):
-        scope, position = _scope_of(leading), leading.end()
-    that = None if pointer else _THAT.match(folded, position)
-    position = that.end() if that else position
-    gap = _GAP.match(folded, position)
-    statement, rest = _split_off_question(text[gap.end() if gap else position :])
-    if rest and not statement:
-        if not (_COULD_YOU.search(opening[0]) and (that or pointer or leading)):
-            return None
-        statement, rest = (part.strip() for part in rest.split("?", 1))
-    statement, closing_scope = _without_closing(statement)
-    return RememberRequest(statement, scope or closing_scope, is_preference(statement), rest)
-
-
-def _scope_of(*matches: re.Match[str]) -> ScopeName | None:
-    narrowest_first: tuple[ScopeName, ...] = ("private", "staff", "channel", "workspace")
-    return next((name for name in narrowest_first if any(match[name] for match in matches)), None)
-
-
-def _split_off_question(text: str) -> tuple[str, str]:
-    """Only a question at the end is for Bob. One that more sentences follow is part of what is to be kept."""
-    mark = _QUESTION_MARK.search(text)
-    if not mark or (
-        "?" not in text.rstrip()[-3:] and _SENTENCE_END.search(text, 0, mark.start()) and text.rstrip().endswith(".")
-    ):
-        return text.strip(), ""
-    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, mark.start())), default=0)
-    return text[:start].strip(), text[start:].strip()
-
-
-def _without_closing(statement: str) -> tuple[str, ScopeName | None]:
-    statement = _without_courtesy(statement)
-    closing = _CLOSING_SCOPE.search(fold(statement), max(0, len(statement) - _REACH))
-    if not closing:
-        return statement, None
-    before = statement[: closing.start()].rstrip(" \t")
-    set_apart = not before or before[-1] in ",.;:!(—–-\n"
-    # Without a pause the phrase may belong to the fact, so it is trusted only to narrow who sees the note.
-    if set_apart or not (closing["workspace"] or _TIED.search(fold(before[-_REACH:]))):
-        return _without_courtesy(before.rstrip(" \n,;:(—–-")), _scope_of(closing)
-    return statement, None
-
-
-def _without_courtesy(statement: str) -> str:
-    courtesy = _CLOSING_COURTESY.search(fold(statement), max(0, len(statement) - _REACH))
-    return statement[: courtesy.start()].rstrip(" \n,") if courtesy else statement
 
 
 def is_first_person(text: str) -> bool:
@@ -206,7 +61,7 @@ def is_first_person(text: str) -> bool:
 
 def opts_out(text: str) -> bool:
     """Return whether the message may ask not to be remembered. This only ever stops things, so it is generous."""
-    folded = fold(_respelled(text))
+    folded = fold(respelled(text))
     return (any(_opt_outs(folded)) or _refuses_keeping(folded)) and not remember_request(text)
 
 
@@ -222,9 +77,9 @@ def _refuses_keeping(folded: str) -> bool:
 
 def clearly_opts_out(text: str) -> bool:
     """Return whether an opt-out is a whole clause of the message, as it must be to take anything back."""
-    folded = fold(_respelled(text))
+    folded = fold(respelled(text))
     return any(
-        _CLAUSE_START.search(folded, max(0, found.start() - _REACH), found.start())
+        _CLAUSE_START.search(folded, max(0, found.start() - REACH), found.start())
         and (_CLAUSE_END.match(folded, found.end()) or _NAMED_TOPIC.match(folded, found.end()))
         for found in _opt_outs(folded)
     )
@@ -232,19 +87,19 @@ def clearly_opts_out(text: str) -> bool:
 
 def is_only_opt_out(text: str) -> bool:
     """Return whether the message holds an opt-out and nothing else, and so points back at what came before."""
-    return opts_out(text) and _holds_only(_respelled(text), _OPT_OUT, _OPT_OUT_FILLER)
+    return opts_out(text) and _holds_only(respelled(text), OPT_OUT, _OPT_OUT_FILLER)
 
 
 def opt_out_topic(text: str) -> str:
     """Return "Lumen" for "don't remember what I said about Lumen", if that is all that the message says."""
-    about = _NAMED_TOPIC.search(fold(text), max(0, len(text) - 2 * _REACH))
+    about = _NAMED_TOPIC.search(fold(text), max(0, len(text) - 2 * REACH))
     return text[slice(*about.span("topic"))] if about and is_only_opt_out(text[: about.start()]) else ""
 
 
 def _opt_outs(folded: str) -> Iterator[re.Match[str]]:
-    for found in _OPT_OUT.finditer(folded):
+    for found in OPT_OUT.finditer(folded):
         if _NEEDS_NO_SUBJECT.match(found[0]) or not _SUBJECT.search(
-            folded, max(0, found.start() - _REACH), found.start()
+            folded, max(0, found.start() - REACH), found.start()
         ):
             yield found
 
@@ -256,7 +111,7 @@ def is_undo(text: str) -> bool:
 
 def hinted_request(text: str) -> str | None:
     """Return "remind", "forget" or "remember" if the message has a word for that. It only ever offers a button."""
-    folded = fold(_respelled(text))
+    folded = fold(respelled(text))
     return next((name for name, pattern in _HINTS.items() if pattern.search(folded) and not opts_out(text)), None)
 
 
@@ -283,7 +138,7 @@ def asks_who_bob_is(text: str) -> bool:
 
 def is_statement(text: str) -> bool:
     """Only a plain English one. Anything else may be a question, or words to search for."""
-    text = _DECORATION.sub(" ", fold(text)).strip()
+    text = DECORATION.sub(" ", fold(text)).strip()
     return "?" not in text and bool(_STATES.match(text)) and not _ASKS.search(text)
 
 
@@ -291,7 +146,7 @@ def as_order(text: str) -> str:
     """ "Hey, could you forget Acme, please?" is "forget Acme". "Actually, forget the intro" stays as it is."""
     opening = _POLITE_OPENING.match(fold(text))
     start = opening.end() if opening else 0
-    return _without_courtesy(text[start:].rstrip("? ") if _ASKING.search(fold(text[:start])) else text)
+    return without_courtesy(text[start:].rstrip("? ") if _ASKING.search(fold(text[:start])) else text)
 
 
 def refers_to_past(text: str) -> bool:
@@ -299,7 +154,7 @@ def refers_to_past(text: str) -> bool:
 
 
 def _holds_only(text: str, *patterns: re.Pattern[str]) -> bool:
-    left = _DECORATION.sub(" ", fold(text)).strip()
+    left = DECORATION.sub(" ", fold(text)).strip()
     for pattern in patterns:
         left = pattern.sub(" ", left)
     return not _LETTER.search(left)

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from rapidfuzz import fuzz, process
 
-from bob.language import dates, secrets, words
+from bob.language import date_mentions, dates, secrets, words
 from bob.language.phrases import compiled, fold
 from bob.learning import lines
 from bob.learning.findings import ChatTurn, Criteria, Evidence, Finding, Reason
@@ -78,7 +78,7 @@ def check(
         Reason.UNKNOWN_NAME: not _has_only_names_from(undated, " ".join(known)),
     }
     reason = next((reason for reason, is_at_fault in faults.items() if is_at_fault), None)
-    return Finding(dates.made_absolute(text, finding.turn.day), finding.evidence, reason)
+    return Finding(date_mentions.made_absolute(text, finding.turn.day), finding.evidence, reason)
 
 
 def locate(quote: str, turns: Sequence[ChatTurn]) -> Evidence | None:
@@ -117,11 +117,11 @@ def _without_dates(text: str, evidence: Sequence[Evidence], said: str) -> tuple[
     resolved, is_sure = set[str](), True
     for turn, quoted in evidence:
         resolved |= {f"{turn.day}", f"{turn.day:%m-%d}", f"{turn.day:%Y-%m}"}
-        for mention in dates.mentions(quoted, turn.day):
+        for mention in date_mentions.find(quoted, turn.day):
             resolved |= {mention.written, *mention.readings}
             is_sure &= not mention.is_ambiguous
     today = evidence[-1].turn
-    for mention in reversed(dates.mentions(text, today.day)):
+    for mention in reversed(date_mentions.find(text, today.day)):
         written = text[mention.start : mention.end]
         is_resolved = mention.written in resolved or not resolved.isdisjoint(mention.readings)
         is_sure &= is_resolved or _has_only_figures_from(written, said, today)

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from bob.db.tables.memory import Item
-from bob.language import dates
+from bob.language import date_mentions
 from bob.learning import checks, lines, relations
 from bob.learning.findings import MOST_FINDINGS, ChatTurn, Criteria, Finding, Findings, Reason, Verdict
 from bob.llm import ChatModel
@@ -136,7 +136,7 @@ def _expiry(claimed: str | None, text: str, turn: ChatTurn) -> datetime | None:
     """Return the end of that day where the speaker is, provided that the note itself names the day."""
     with suppress(ValueError):
         day = date.fromisoformat(claimed or "")
-        named = {reading for mention in dates.mentions(text, turn.day) for reading in mention.readings}
+        named = {reading for mention in date_mentions.find(text, turn.day) for reading in mention.readings}
         if str(day) in named and day >= turn.day:
             return datetime.combine(day + timedelta(days=1), time(), zone(turn.timezone))
     return None

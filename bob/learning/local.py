@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 
-from bob.language import dates, intents, secrets
+from bob.language import date_mentions, intents, remembering, secrets
 from bob.language.phrases import I_PREFER, Phrase, compiled, fold
 from bob.learning import lines
 from bob.learning.findings import MOST_FINDINGS, ChatTurn, Criteria, Evidence, Finding, Findings, Reason
@@ -197,10 +197,10 @@ def _findings(turns: Sequence[ChatTurn], criteria: Criteria) -> tuple[Finding, .
             is_order = bool(_ORDER.match(fold(text)))
             if len(found) < MOST_FINDINGS and _is_fit(text, criteria) and (is_order or _is_lasting(text, turn)):
                 finding = Finding(
-                    dates.made_absolute(text, turn.day),
+                    date_mentions.made_absolute(text, turn.day),
                     (Evidence(turn, text),),
                     Reason.NO_MODEL,
-                    "preference" if is_order or intents.is_preference(text) else "fact",
+                    "preference" if is_order or remembering.is_preference(text) else "fact",
                 )
                 found.setdefault(text.casefold(), finding)
     return tuple(found.values())
@@ -222,6 +222,6 @@ def _is_fit(text: str, criteria: Criteria) -> bool:
 def _is_lasting(text: str, turn: ChatTurn) -> bool:
     score = sum(weight for pattern, weight in _WEIGHTS if pattern.search(fold(text)))
     # People write a date out when it is far enough away to matter for a while.
-    dated = dates.mentions(text, turn.day)
+    dated = date_mentions.find(text, turn.day)
     score += max((2 if mention.written[-1].isdigit() and not mention.absolute else 1 for mention in dated), default=0)
     return score >= _ENOUGH and " " in text and not intents.is_small_talk(text)

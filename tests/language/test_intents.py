@@ -1,7 +1,7 @@
 import pytest
 
 from bob.language import intents
-from bob.language.intents import RememberRequest
+from bob.language.remembering import RememberRequest
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from bob.errors import HoldsSecret, NotAllowed
 from bob.features.agents import service as agents
 from bob.features.forget import service as forget
 from bob.features.forget import tidy
-from bob.features.forget.plans import Planner
+from bob.features.forget.planner import Planner
 from bob.features.guidance import service as guidance
 from bob.features.notes import editor
 from bob.features.notes import service as notes

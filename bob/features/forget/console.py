@@ -7,7 +7,8 @@ from bob.console.visit import MOST_LINES, Id, Skip, Visit, Visitor
 from bob.db.tables.plans import Purpose
 from bob.errors import InvalidInput, NotAllowed, NotFound, Refused
 from bob.features.forget import personal, plans, service, tidy
-from bob.features.forget.plans import Planner, Result
+from bob.features.forget.planner import Planner
+from bob.features.forget.steps import Result
 from bob.features.notes import console as notes_console
 from bob.features.notes import service as notes
 from bob.language.topics import LONGEST_TOPIC

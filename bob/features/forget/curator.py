@@ -12,7 +12,7 @@ from bob import clock
 from bob.db.tables.memory import Item
 from bob.db.tables.plans import Ruling
 from bob.errors import ModelError
-from bob.language import dates
+from bob.language import date_mentions
 from bob.learning import lines
 from bob.llm import Tokens, UnreadableOutput
 from bob.llm.output import Lenient
@@ -104,7 +104,7 @@ def _names_a_past_day(note: NoteSummary, today: date) -> bool:
     """Whether the last day in it was still to come when it was said, and is over now."""
     if note.expires_at:
         return note.expires_at <= clock.now()
-    named = dates.mentions(note.text, note.at.date()) if re.search(r"\d", note.text) else []
+    named = date_mentions.find(note.text, note.at.date()) if re.search(r"\d", note.text) else []
     days = (sorted(filter(_ISO_DAY.fullmatch, {one.written, *one.readings})) for one in named)
     coming = [next((day for day in each if day >= str(note.at.date())), "") for each in days]
     return "" < max(coming, default="") < str(today)

@@ -13,7 +13,7 @@ from bob.db.tables.plans import PlanLine, Why
 from bob.db.tables.workspace import Person
 from bob.errors import EditConflict, InvalidInput, NotAllowed, NotFound
 from bob.features.forget import plans
-from bob.features.forget.plans import Planner
+from bob.features.forget.planner import Planner
 from bob.memory import personal
 from bob.memory.personal import Record
 from bob.ports import ts_of

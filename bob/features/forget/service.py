@@ -16,7 +16,9 @@ from bob.db.tables.work import Job, Step
 from bob.errors import NotFound
 from bob.features.forget import guidance_texts, plans
 from bob.features.forget.guidance_texts import Direction
-from bob.features.forget.plans import Planner, Preview, Result
+from bob.features.forget.planner import Planner
+from bob.features.forget.plans import Preview
+from bob.features.forget.steps import Result, read_items, steps_of
 from bob.features.notes import service as notes
 from bob.language.topics import Topic
 from bob.memory import delete as deleting
@@ -86,10 +88,10 @@ async def preview(db: Database, search: Search, planner: Planner, typed: str) ->
     related = await _by_meaning(db, search, planner, typed, items.keys())
     related = [line for line in related if line.target_id not in items and (line.target_id, line.version) not in listed]
     async with db.read() as session:
-        found = await plans.read(session, planner, {line.target_id for line in related} | items.keys())
+        found = await read_items(session, planner, {line.target_id for line in related} | items.keys())
         related = [line for line in related if line.target_id in found and found[line.target_id].origin != "system"]
         certain = [*lines, *(line for line in related if line.goes)]
-        steps = await plans.steps_of(session, planner, Plan(purpose="forget", hashes=sorted(topic.hashes)), certain)
+        steps = await steps_of(session, planner, Plan(purpose="forget", hashes=sorted(topic.hashes)), certain)
         for line, row in zip(certain, steps.rows, strict=True):
             line.goes = row.goes
         assert steps.deletion
@@ -177,7 +179,7 @@ async def _lines_for_repeats(
             goes=deleting.is_untouched_draft(item) and repeats[id_] in going_ids,
             keeper_id=repeats[id_],
         )
-        for id_, item in (await plans.read(session, planner, sorted(repeats))).items()
+        for id_, item in (await read_items(session, planner, sorted(repeats))).items()
     ]
 
 

@@ -6,7 +6,9 @@ from math import ceil
 from bob.errors import InvalidInput, SlackError
 from bob.features.forget import personal, plans, service
 from bob.features.forget import tidy as tidying
-from bob.features.forget.plans import Planner, Preview, Row
+from bob.features.forget.planner import Planner
+from bob.features.forget.plans import Preview
+from bob.features.forget.steps import Result, Row
 from bob.jobs.outbox import send_once
 from bob.language.topics import LONGEST_TOPIC
 from bob.ports import Button, Footer, Mark, Place, Post, time_of
@@ -147,7 +149,7 @@ async def confirm_tidying(ctx: Context, plan_id: str) -> Screen:
     return Screen.of(Post(f"Tidied: {counted(result.gone, 'note')} retired.{left}", footer=undo))
 
 
-async def _confirmed(ctx: Context, plan_id: str) -> plans.Result:
+async def _confirmed(ctx: Context, plan_id: str) -> Result:
     return await service.confirm(ctx.services.db, await Planner.widest(ctx.services, ctx.viewer), int(plan_id))
 
 

@@ -10,7 +10,8 @@ from bob import clock
 from bob.db.engine import Database
 from bob.db.tables.plans import Clutter, PlanLine, Ruling
 from bob.features.forget import curator, plans
-from bob.features.forget.plans import Planner, Result
+from bob.features.forget.planner import Planner
+from bob.features.forget.steps import Result, read_items
 from bob.language import words
 from bob.memory import clutter, edit
 from bob.memory.clutter import NoteSummary
@@ -143,7 +144,7 @@ async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
                 await edit.merge(session, planner.actor, note, keeper)
             else:
                 await edit.retire(session, planner.actor, note)
-        unticked = await plans.read(session, planner, [line.target_id for line in steps.lines if not line.goes])
+        unticked = await read_items(session, planner, [line.target_id for line in steps.lines if not line.goes])
         await clutter.decline(session, list(unticked))
         activity.record(session, Event.TIDIED, planner.actor.person_id, detail=f"{len(steps.items)} retired")
     return steps.result

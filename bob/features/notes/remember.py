@@ -12,7 +12,7 @@ from bob.errors import InvalidInput, NotAllowed, NotFound, Refused, SlackError
 from bob.jobs.outbox import send_once
 from bob.jobs.request import Request
 from bob.language import intents
-from bob.language.intents import RememberRequest
+from bob.language.remembering import RememberRequest
 from bob.learning.confirmations import confirmation
 from bob.learning.reconcile import Reconciled
 from bob.memory import edit, people, policy, read, write

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bob.errors import NotFound
 from bob.features.forget import tidy
-from bob.features.forget.plans import Planner
+from bob.features.forget.planner import Planner
 from bob.features.guidance import service as guidance
 from bob.features.notes import compare, rows
 from bob.features.notes import service as notes

@@ -6,7 +6,7 @@ from bob import clock
 from bob.db.tables.access import ConsolePass
 from bob.features.forget import personal, tidy
 from bob.features.forget import service as forget
-from bob.features.forget.plans import Planner
+from bob.features.forget.planner import Planner
 from tests.console.client import field, path_of, teach, words
 from tests.console.table import Row, for_admins, for_all, for_its_owner, unique_text
 
