@@ -1,6 +1,9 @@
 """The pages for forgetting, deleting, tidying and erasing, and the "will go / will stay" preview that they share."""
 
-from fastapi import Response
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from fastapi import APIRouter, Response
 
 from bob.console.navigation import Pages
 from bob.console.visit import MOST_LINES, Id, Skip, Visit, Visitor
@@ -16,6 +19,8 @@ from bob.text import counted
 
 pages = Pages()
 PAGE_LENGTH = 100
+
+Confirm = Callable[[Visitor, int], Awaitable[Response]]
 
 
 async def planner_of(visit: Visitor) -> Planner:
@@ -38,7 +43,7 @@ async def preview_page(
 
 
 async def unless_confirmed(visit: Visitor, plan_id: int) -> Response | None:
-    """Stores the page's ticks. Returns where to go next, or None if the plan is to be carried out."""
+    """Store the page's ticks. Return where to go next, or None if the plan is to be carried out."""
     db, planner, shown = visit.services.db, Planner.of(visit.viewer), visit.numbers("shown")
     if visit.text("then") == "cancel":
         await plans.cancel(db, planner, plan_id)
@@ -92,35 +97,31 @@ async def search(visit: Visit) -> Response:
     return visit.go(f"/memory/forget/{plan_id}")
 
 
-@forget_router.get("/forget/{plan_id}")
-async def preview_forgetting(visit: Visit, plan_id: Id, skip: Skip = 0) -> Response:
-    return await preview_page(visit, "forget", plan_id, skip)
+def add_preview(router: APIRouter, path: str, purpose: Purpose, confirm: Confirm) -> None:
+    """Add the page that shows a plan, and the route that takes its ticks and calls `confirm` on confirmation."""
+
+    @router.get(f"{path}/{{plan_id}}")
+    async def show(visit: Visit, plan_id: Id, skip: Skip = 0) -> Response:
+        return await preview_page(visit, purpose, plan_id, skip)
+
+    @router.post(f"{path}/{{plan_id}}")
+    async def decide(visit: Visit, plan_id: Id) -> Response:
+        if elsewhere := await unless_confirmed(visit, plan_id):
+            return elsewhere
+        try:
+            return await confirm(visit, plan_id)
+        except NotAllowed as refusal:
+            return await preview_page(visit, purpose, plan_id, 0, refusal)
 
 
-@forget_router.post("/forget/{plan_id}")
-async def decide_forgetting(visit: Visit, plan_id: Id) -> Response:
-    return await _decide(visit, "forget", plan_id, "Forgot")
-
-
-@forget_router.get("/delete/{plan_id}")
-async def preview_deletion(visit: Visit, plan_id: Id, skip: Skip = 0) -> Response:
-    return await preview_page(visit, "delete", plan_id, skip)
-
-
-@forget_router.post("/delete/{plan_id}")
-async def decide_deletion(visit: Visit, plan_id: Id) -> Response:
-    return await _decide(visit, "delete", plan_id, "Deleted")
-
-
-async def _decide(visit: Visitor, purpose: Purpose, plan_id: int, done: str) -> Response:
-    if elsewhere := await unless_confirmed(visit, plan_id):
-        return elsewhere
-    try:
-        result = await service.confirm(visit.services.db, await planner_of(visit), plan_id)
-    except NotAllowed as refusal:
-        return await preview_page(visit, purpose, plan_id, 0, refusal)
+async def _confirm_deletion(verb: str, visit: Visitor, plan_id: int) -> Response:
+    result = await service.confirm(visit.services.db, await planner_of(visit), plan_id)
     aftermath = service.aftermath(result, with_names=False)
-    return visit.go("/memory", f"{done} {counted(result.gone, 'thing')}. {aftermath}")
+    return visit.go("/memory", f"{verb} {counted(result.gone, 'thing')}. {aftermath}")
+
+
+add_preview(forget_router, "/forget", "forget", partial(_confirm_deletion, "Forgot"))
+add_preview(forget_router, "/delete", "delete", partial(_confirm_deletion, "Deleted"))
 
 
 tidy_router = pages.router("/review/tidy")
@@ -132,20 +133,12 @@ async def start_tidying(visit: Visit) -> Response:
     return visit.go(f"{tidy_router.prefix}/{await tidy.preview(visit.services.db, planner)}", remark)
 
 
-@tidy_router.get("/{plan_id}")
-async def preview_tidying(visit: Visit, plan_id: Id, skip: Skip = 0) -> Response:
-    return await preview_page(visit, "tidy", plan_id, skip)
-
-
-@tidy_router.post("/{plan_id}")
-async def decide_tidying(visit: Visit, plan_id: Id) -> Response:
-    if elsewhere := await unless_confirmed(visit, plan_id):
-        return elsewhere
-    try:
-        result = await tidy.confirm(visit.services.db, Planner.of(visit.viewer), plan_id)
-    except NotAllowed as refusal:
-        return await preview_page(visit, "tidy", plan_id, 0, refusal)
+async def _confirm_tidying(visit: Visitor, plan_id: int) -> Response:
+    result = await tidy.confirm(visit.services.db, Planner.of(visit.viewer), plan_id)
     return visit.go("/review", f"Retired {counted(result.gone, 'note')}.{what_was_left(result)}")
+
+
+add_preview(tidy_router, "", "tidy", _confirm_tidying)
 
 
 pages.link("Your data", "/me", 90, "M12 11a3.5 3.5 0 1 0 0-7 3.5 3.5 0 0 0 0 7zM5 20a7 6 0 0 1 14 0")
@@ -180,21 +173,16 @@ async def preview_for_leaver(visit: Visit) -> Response:
     return await _plan(visit, person_id)
 
 
-@personal_router.get("/erase/{plan_id}")
-async def preview_erasure(visit: Visit, plan_id: Id, skip: Skip = 0) -> Response:
-    return await preview_page(visit, "erase", plan_id, skip)
-
-
-@personal_router.post("/erase/{plan_id}")
-async def erase(visit: Visit, plan_id: Id) -> Response:
-    if elsewhere := await unless_confirmed(visit, plan_id):
-        return elsewhere
+async def _confirm_erasure(visit: Visitor, plan_id: int) -> Response:
     if not visit.text("understood"):
         refusal = Refused("Nothing was erased. Tick the box beside Erase to confirm.")
         return await preview_page(visit, "erase", plan_id, 0, refusal)
     if await personal.erase(visit.services, visit.viewer, plan_id) == visit.viewer.person.id:
         return visit.go("/sign-in?erased=1")
     return visit.go(personal_router.prefix, f"Erased. {service.WHAT_REMAINS}")
+
+
+add_preview(personal_router, "/erase", "erase", _confirm_erasure)
 
 
 async def _plan(visit: Visitor, person_id: str) -> Response:

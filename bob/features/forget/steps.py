@@ -108,7 +108,7 @@ async def steps_of(session: Session, planner: Planner, plan: Plan, lines: Sequen
 async def read_items(session: Session, planner: Planner, ids: Iterable[int]) -> dict[int, Item]:
     items: dict[int, Item] = {}
     for batch in in_batches(ids):
-        items |= {item.id: item for item in await read.read_items(session, planner.audience, batch, read.ANY_STATUS)}
+        items |= {item.id: item for item in await read.read(session, planner.audience, batch, read.ANY_STATUS)}
     return items
 
 
