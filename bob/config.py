@@ -76,6 +76,6 @@ def load_config() -> Config:
 
 
 def shipped(name: str) -> Path:
-    """A file that sits at the top of a checkout, and inside the package once installed."""
+    """Return the path of a file that is at the top of a checkout, or inside the package once installed."""
     package = Path(__file__).parent
     return package / name if (package / name).exists() else package.parent / name

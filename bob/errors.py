@@ -63,24 +63,24 @@ class SlackError(BobError):
 
     @property
     def is_uncertain(self) -> bool:
-        """The call may have taken effect all the same."""
+        """Return whether the call may have taken effect all the same."""
         return self.code in ("unreachable", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
     @property
     def is_passing(self) -> bool:
-        """The same call may work later."""
+        """Return whether the same call may work later."""
         is_moving = self.code in ("team_added_to_org", "org_login_required", "external_channel_migrating")
         has_slipped = self.code in ("update_failed", "fetch_members_failed")
         return bool(self.retry_after) or self.is_uncertain or is_moving or has_slipped
 
     @property
     def is_about_blocks(self) -> bool:
-        """Slack took nothing, and may take the same words in a simpler form."""
+        """Return whether Slack took nothing, and may take the same words in a simpler form."""
         return self.code.startswith(("invalid_blocks", "msg_blocks_too_", "msg_too_long"))
 
     @property
     def is_place_gone(self) -> bool:
-        """Trying again will not help: Bob can no longer read or write there."""
+        """Return whether Bob can no longer read or write there, so that trying again will not help."""
         return self.code.startswith("restricted_action_") or self.code in (
             "channel_not_found",
             "channel_is_limited_access",

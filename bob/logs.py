@@ -62,7 +62,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _errors(record: logging.LogRecord) -> Iterator[BaseException]:
-    """The error, then what caused it."""
+    """Yield the error, then what caused it."""
     error = record.exc_info[1] if record.exc_info else None
     for _ in range(_MOST_CAUSES):
         if error is None:

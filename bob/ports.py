@@ -23,7 +23,7 @@ def time_of(ts: str) -> datetime:
 
 
 def ts_of(moment: datetime) -> str:
-    """Slack's timestamps have a fixed width, so they compare as text."""
+    """Return the moment as a Slack timestamp. Slack's timestamps have a fixed width, so they compare as text."""
     return f"{moment.timestamp():017.6f}"
 
 
@@ -185,7 +185,7 @@ class Slack(Protocol):
     async def profile(self, person_id: str) -> Profile: ...
 
     async def is_guest(self, person_id: str) -> bool:
-        """Whether an outsider is an active guest of this workspace, and not from another organisation."""
+        """Return whether an outsider is an active guest of this workspace, and not from another organisation."""
 
     async def profiles(self) -> list[Profile]: ...
 
@@ -204,10 +204,10 @@ class Slack(Protocol):
     async def open_dm(self, person_id: str) -> str: ...
 
     async def is_undisturbed(self, person_id: str, at: datetime) -> bool:
-        """Whether they have Do Not Disturb on at that moment."""
+        """Return whether they have Do Not Disturb on at that moment."""
 
     async def read(self, place: Place, *, since: str = "", until: str = "", limit: int = 200) -> list[Message]:
-        """The last `limit` messages between two timestamps, both included, oldest first."""
+        """Return the last `limit` messages between two timestamps, both included, oldest first."""
 
     def openers(self, channel_id: str, since: str, until: str) -> AsyncGenerator[Opener]:
         """Yield those between two timestamps, both included, newest first. Pages are fetched as they are needed."""
@@ -219,7 +219,7 @@ class Slack(Protocol):
         """
 
     async def post(self, place: Place, post: Post, mark: Mark) -> str:
-        """Tried once. Call it through `bob.jobs.outbox`, which knows when it is safe to try again."""
+        """Post a message, trying once. Call it through `bob.jobs.outbox`, which knows when it is safe to try again."""
 
     async def post_ephemeral(self, place: Place, person_id: str, post: Post) -> None: ...
 
@@ -228,7 +228,7 @@ class Slack(Protocol):
     async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None: ...
 
     async def attachment(self, file: Attachment) -> Attachment:
-        """With its name, size and address. Raises `InvalidInput` with the reason, as `download` does."""
+        """Return the file with its name, size and address. Raise `InvalidInput` with the reason, as `download` does."""
 
     async def download(self, file: Attachment) -> bytes: ...
 

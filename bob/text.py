@@ -35,5 +35,5 @@ def is_interactive() -> bool:
 
 
 def printable(line: str) -> str:
-    """What people wrote must not be able to steer the terminal."""
+    """Make a line safe to print, so that what people wrote cannot steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in line)

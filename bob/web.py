@@ -38,7 +38,7 @@ class Server:
 
     @property
     def url(self) -> str:
-        """Where people reach it, with no slash at the end."""
+        """Return where people reach it, with no slash at the end."""
         if self._config.public_url:
             return self._config.public_url.rstrip("/")
         host = socket.gethostname() if ipaddress.ip_address(self._host).is_unspecified else self._host
@@ -50,7 +50,7 @@ class Server:
 
     @property
     def is_local(self) -> bool:
-        """Whether the address opens only on Bob's machine."""
+        """Return whether the address opens only on Bob's machine."""
         return not self._config.public_url and ipaddress.ip_address(self._host).is_loopback
 
     def mount(self, path: str, build: Callable[[], ASGIApp]) -> None:

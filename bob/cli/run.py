@@ -39,7 +39,7 @@ async def _serve_forever(bob: "Bob") -> None:
 
 
 def until_stopped(serving: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C and SIGTERM both cancel it, which shuts it down in order."""
+    """Run a server until it is stopped. Ctrl-C and SIGTERM both cancel it, which shuts it down in order."""
     import signal
     import sys
     from contextlib import suppress

@@ -62,7 +62,7 @@ async def write(contents: Snapshot, path: Path) -> Manifest:
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[Manifest, Contents]]:
-    """Damage to a table shows while it is read, as `InvalidInput`."""
+    """Open a backup. Damage to a table shows while it is read, as `InvalidInput`."""
     with _blaming(path):
         archive = ZipFile(path)
     with archive:
@@ -92,7 +92,7 @@ async def _batches(archive: ZipFile, path: Path, manifest: Manifest, table: Tabl
 
 @contextmanager
 def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
-    """It gets its name only once it is whole and on the disk."""
+    """Create a file that only its owner can read. It gets its name only once it is whole and on the disk."""
     if path.exists():
         raise InvalidInput(f"{path} exists already. Choose another name, or remove it first.")
     try:

@@ -151,7 +151,10 @@ async def replace_all(session: Session, contents: Contents, *, skip_ids: int = 0
 
 
 def _start_over_at(connection: Connection, revision: str) -> None:
-    """Both databases roll changes of the schema back with the transaction."""
+    """Replace the schema with an empty one at this revision.
+
+    Both databases roll changes of the schema back with the transaction.
+    """
     SQLModel.metadata.drop_all(connection)
     connection.execute(text("DELETE FROM alembic_version"))
     schema.migrate(connection, revision)

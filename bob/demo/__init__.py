@@ -43,7 +43,7 @@ async def running_demo(config: Config, port: int) -> AsyncIterator[tuple[Sandbox
 
 
 def pointed_at(sandbox: Sandbox, config: Config, folder: Path) -> Config:
-    """The operator's models, and nothing else of a real Bob's."""
+    """Return a configuration for the sandbox, with the operator's models and nothing else of a real Bob's."""
     models = ("openai_", "model", "embedding_", "quiet_")
     kept = {name: value for name, value in config if name.startswith(models)}
     return Config.model_construct(

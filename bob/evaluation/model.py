@@ -134,7 +134,7 @@ class CaseModel(ChatModel):
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
-        """Bob carries on without a model, which would pass for a bad score."""
+        """Record a failure of the model. Bob carries on without a model, which would pass for a bad score."""
         try:
             yield
         except ModelUnavailable as error:

@@ -75,7 +75,10 @@ def _put_whole(copy: Mirror, item: Exported, taken: set[str]) -> str:
 
 
 def _clashes(path: str, taken: set[str]) -> bool:
-    """A file without an ending can be called like a folder. In `taken`, a folder ends in a slash."""
+    """Return whether the path is in use.
+
+    A file without an ending can be called like a folder. In `taken`, a folder ends in a slash.
+    """
     return not taken.isdisjoint([path, f"{path}/", *map(str, PurePosixPath(path).parents)])
 
 

@@ -149,7 +149,7 @@ def _title(parts: list[str]) -> str:
 
 
 def _goes_with(lead: _Passage, node: SyntaxTreeNode) -> bool:
-    """Whether the two mean nothing apart, as "We never ship on" and the list under it."""
+    """Return whether the two mean nothing apart, as "We never ship on" and the list under it."""
     return node.type in ("fence", "code_block") or (node.type != "paragraph" and not _is_sentence(lead.text))
 
 

@@ -150,7 +150,7 @@ class Mirror:
         return content[slice(*span)] if (span := _section(content)) else None
 
     def _is_within_reach(self, path: str) -> bool:
-        """Whether a path is safe to write. A ledger or a remote Bob is not trusted to stay inside the folder."""
+        """Return whether a path is safe to write. A ledger or a remote Bob is not trusted to stay inside the folder."""
         parts, file = path.split("/"), self._root / path
         steps = [self._root.joinpath(*parts[:length]) for length in range(1, len(parts) + 1)]
         if {"", ".", "..", ".git", HOME} & {part.lower() for part in parts} or {"\\", ":", "\0"} & set(path):

@@ -70,7 +70,7 @@ def _projects(folders: list[str]) -> list[str]:
 
 def _program(what: str) -> Callable[[list[str]], list[str]]:
     def facts(commands: list[str]) -> list[str]:
-        """Its name alone: the folder and the arguments are nobody's business."""
+        """Return the program's name alone, as its folder and arguments are nobody's business."""
         names = (Path(command.partition(" -")[0].strip("\"' ")).name.split() for command in commands)
         return [f"My {what} is {words[0]}." for words in names if words and words[0].isprintable()][:1]
 

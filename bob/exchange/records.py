@@ -128,7 +128,7 @@ def lines_of(file: Path, newline: Literal["\n"] | None = None, *, legacy: bool =
 
 
 def is_code_fence(line: str) -> bool:
-    """Whether the line is a Markdown code fence, as around rows that were copied out of a chat."""
+    """Return whether the line is a Markdown code fence, as around rows that were copied out of a chat."""
     return bool(re.fullmatch(r"```\w{0,10}", line.strip()))
 
 

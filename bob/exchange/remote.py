@@ -55,7 +55,7 @@ class Remote:
         return await self.get("stamp", str, scope=self._scopes)
 
     async def get(self, path: str, shape: type[T], **query: Any) -> T:
-        """Reads `/api/PATH`."""
+        """Read `/api/PATH`."""
         return await self.send("GET", path, shape, params=query)
 
     async def send(self, method: str, path: str, shape: type[T], **options: Any) -> T:

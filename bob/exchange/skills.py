@@ -74,7 +74,7 @@ def _has_main_file(folder: Path) -> bool:
 
 
 def _folders(folder: Path, depth: int) -> Iterator[Path]:
-    """The skills and, among them, the folders that look meant to be one. Links to folders count only as the latter."""
+    """Yield the skills' folders, and those that look meant to be one. Links to folders count only as the latter."""
     if _has_main_file(folder):
         yield folder
     elif depth and folder.is_dir() and os.access(folder, os.R_OK | os.X_OK) and not folder.is_symlink():

@@ -17,7 +17,7 @@ class Source(Protocol):
     async def log(self, before: int | None) -> list[Logged]: ...
 
     async def stamp(self) -> str:
-        """Changes whenever the items may have."""
+        """Return a value that changes whenever the items may have."""
 
 
 class Local:

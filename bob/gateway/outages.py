@@ -59,7 +59,7 @@ async def beat(session: Session, *, is_unbroken: bool) -> bool:
 
 
 async def rejoin(session: Session, channel_id: str) -> None:
-    """Slack sent no events while Bob was out of the channel, so he reads his threads there again."""
+    """Read Bob's threads in a channel again, as Slack sent no events while he was out of it."""
     threads = select(Conversation.thread, Conversation.last_ts).where(Conversation.channel_id == channel_id)
     # A scheduled run has its work's key where a thread has a timestamp.
     threads = threads.where(Conversation.thread != "", ~col(Conversation.thread).contains(":"))

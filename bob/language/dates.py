@@ -177,7 +177,7 @@ def _written_period(match: re.Match[str], today: date) -> Iterator[Period]:
 
 
 def _slashed(match: re.Match[str], today: date) -> Iterator[Period]:
-    """03/04/2026 is March in Boston and April in London, so both count."""
+    """Read a date with slashes. 03/04/2026 is March in Boston and April in London, so both count."""
     one, other = int(match["one"]), int(match["other"])
     for month, day in dict.fromkeys([(one, other), (other, one)]):
         if month <= 12:

@@ -41,7 +41,10 @@ class FileRequest:
 
 
 def file_request(typed: str) -> FileRequest | None:
-    """None unless it asks to keep what is attached. "Remember that …" and "save this as a skill" do not."""
+    """Return the request to keep what is attached, if there is one.
+
+    "Remember that …" and "save this as a skill" are not.
+    """
     text = typed[:_LONGEST]
     named = _IN_FOLDER.search(fold(text))
     folder = text[slice(*named.span(named.lastgroup or 0))] if named else None

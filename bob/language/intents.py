@@ -137,13 +137,16 @@ def asks_who_bob_is(text: str) -> bool:
 
 
 def is_statement(text: str) -> bool:
-    """Only a plain English one. Anything else may be a question, or words to search for."""
+    """Return whether the text is a plain English statement. Anything else may be a question, or words to search for."""
     text = DECORATION.sub(" ", fold(text)).strip()
     return "?" not in text and bool(_STATES.match(text)) and not _ASKS.search(text)
 
 
 def as_order(text: str) -> str:
-    """ "Hey, could you forget Acme, please?" is "forget Acme". "Actually, forget the intro" stays as it is."""
+    """Strip the politeness from a request.
+
+    "Hey, could you forget Acme, please?" is "forget Acme". "Actually, forget the intro" stays as it is.
+    """
     opening = _POLITE_OPENING.match(fold(text))
     start = opening.end() if opening else 0
     return without_courtesy(text[start:].rstrip("? ") if _ASKING.search(fold(text[:start])) else text)
@@ -174,7 +177,7 @@ _STYLE_WORD = compiled(
 
 
 def answer_style(text: str) -> dict[str, str]:
-    """The closed values that a preference about Bob's answers sets. A wish about anything else sets none."""
+    """Return the closed values that a preference about Bob's answers sets. A wish about anything else sets none."""
     clauses = list(_clauses(text))
     about_answers = all("other" not in kinds for kinds, _ in clauses)
     wanted: dict[str, str] = {}
@@ -194,7 +197,7 @@ def answer_style(text: str) -> dict[str, str]:
 
 
 def _clauses(text: str) -> Iterator[tuple[list[str], bool]]:
-    """The kinds of word in each clause, and whether a negation covers it from its start."""
+    """Yield the kinds of word in each clause, and whether a negation covers it from its start."""
     kinds: list[str] = []
     carried = False
     for word in _STYLE_WORD.finditer(fold(text) + "."):

@@ -127,7 +127,7 @@ class _Table(NamedTuple):
 
 
 def find(text: str) -> Iterator[Found]:
-    """`text` is folded."""
+    """Yield the secrets in folded text that a name such as "password" points to."""
     table_end = 0
     for name in _NAME.finditer(text):
         yield from _named_by(text, name)
@@ -201,12 +201,15 @@ def _is_word(value: str) -> bool:
 
 
 def _is_list_of_words(text: str) -> bool:
-    """A wallet's recovery phrase is long, and has hardly any of the small words that prose has."""
+    """Return whether the text may be a recovery phrase.
+
+    A wallet's recovery phrase is long, and has hardly any of the small words that prose has.
+    """
     return len(text.split()) > max(9, 4 * len(_POINTS_ELSEWHERE.findall(text)))
 
 
 def _are_the_password(word: str, rest: str) -> bool:
-    """Tells "is sunshine" and a passphrase from "is forbidden" and "is held by Mei"."""
+    """Tell "is sunshine" and a passphrase from "is forbidden" and "is held by Mei"."""
     if len(word) < 3 or _POINTS_ELSEWHERE.fullmatch(word) or word.endswith("'s") or _UNIT.match(rest):
         return False
     is_prose = " " in rest and (_POINTS_ELSEWHERE.search(rest) or _STATUS.search(rest))
@@ -237,7 +240,7 @@ def _is_offered_passphrase(text: str, name: re.Match[str], value: _Value) -> boo
 
 
 def _points_at(text: str, name: re.Match[str], value: _Value) -> bool:
-    """Whether the name says enough to make a password of a value that could be one."""
+    """Return whether the name says enough to make a password of a value that could be one."""
     is_plain = secret_values.is_plainly_password(value.text)
     if is_plain and (name.lastgroup == "password" or secret_values.has_sign(value.text)):
         return True
@@ -250,7 +253,7 @@ def _points_at(text: str, name: re.Match[str], value: _Value) -> bool:
 
 
 def _in_pairs(text: str, name: re.Match[str]) -> Iterator[_Value]:
-    """What follows a user's name, as in "the login is ana / tulip4ever"."""
+    """Yield what follows a user's name, as in "the login is ana / tulip4ever"."""
     is_named = name.lastgroup == "password"
     position = name.start() if name[0].lower() in ("admin", "root") else name.end()
     end = _reach(text, name)
@@ -263,19 +266,22 @@ def _in_pairs(text: str, name: re.Match[str]) -> Iterator[_Value]:
 
 
 def _is_modifier(text: str, name: re.Match[str]) -> bool:
-    """In "password strength" and "lock timeout", the name only says what another noun is about."""
+    """Return whether the name only says what another noun is about, as in "password strength" and "lock timeout"."""
     word = _NEXT_WORD.match(text, name.end())
     return word is not None and not _NO_NOUN.match(text, word.start(1))
 
 
 def _is_user(text: str, name: re.Match[str], value: _Value) -> bool:
-    """In "the login is Ana2026" and "log in to Server2019", the value is a name."""
+    """Return whether the value is a name, as in "the login is Ana2026" and "log in to Server2019"."""
     given = _GIVEN.match(text, name.end()) or (_SET_TO.match(text, name.end()) if "set" not in name[0] else None)
     return name[0].lower() not in ("p", "pass", "clave", "temp") and given is not None and _value_of(given) == value
 
 
 def _codes(text: str, name: re.Match[str]) -> Iterator[_Value]:
-    """A PIN's name makes a code of any number that it leads to. A door or a phone needs a word such as "with"."""
+    """Yield the codes that a name leads to.
+
+    A PIN's name makes a code of any number that it leads to. A door or a phone needs a word such as "with".
+    """
     is_named = name.lastgroup == "pin"
     given, adjacent = _GIVEN.match(text, name.end()), _ADJACENT.match(text, name.end())
     # In India, a "PIN code" is part of an address.
@@ -349,19 +355,19 @@ def _keys(text: str, name: re.Match[str]) -> Iterator[_Value]:
 
 
 def _whole(text: str, value: _Value) -> _Value:
-    """A key may be longer than is worth judging."""
+    """Extend the value to its real end. A key may be longer than is worth judging."""
     word = _WORD.match(text, value.start, value.start + 4000) if len(value.text) > _LONGEST_VALUE // 2 else None
     return _value_of(word) if word else value
 
 
 def _nearby(text: str, name: re.Match[str]) -> Iterator[_Value]:
-    """What is not a plain word in the rest of the sentence."""
+    """Yield what is not a plain word in the rest of the sentence."""
     words = _SPACED_WORD.finditer(text, name.end(), _reach(text, name))
     return (_value_of(word) for word in words if not word[0].isalpha())
 
 
 def _reach(text: str, name: re.Match[str]) -> int:
-    """Where the name stops mattering: at the end of its sentence, or where it comes again."""
+    """Return where the name stops mattering: at the end of its sentence, or where it comes again."""
     start = name.end()
     again = text.find(name[0], start, start + _NEARBY)
     furthest = again if again >= 0 else start + _NEARBY
@@ -376,7 +382,7 @@ def _follows(words: re.Pattern[str], text: str, position: int, within: int = 40)
 
 
 def _table_at(text: str, name: re.Match[str]) -> _Table | None:
-    """The table, if the name ends a cell of its first row."""
+    """Return the table, if the name ends a cell of its first row."""
     if name.lastgroup not in ("password", "pin", "key") or not (end := _CELL_END.match(text, name.end())):
         return None
     start = text.rfind("\n", max(0, name.start() - _LONGEST_HEADER), name.start()) + 1
@@ -396,7 +402,7 @@ def _table_at(text: str, name: re.Match[str]) -> _Table | None:
 
 
 def _in_columns(text: str, table: _Table) -> Iterator[Found]:
-    """In a table, only the heading says that a cell is a password."""
+    """Yield the cells of a table whose heading says that they are passwords."""
     headings = {column: found[1] for column, cell in enumerate(table.header) if (found := _HEADING.search(cell))}
     for row in _ROW.finditer(text, table.start, table.end):
         start = row.start()

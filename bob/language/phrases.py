@@ -30,7 +30,7 @@ class Phrase(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """Matches the phrase in any language, as whole words of folded text."""
+        """Return a pattern that matches the phrase in any language, as whole words of folded text."""
         return words("|".join(cell for cell in self if cell))
 
 

@@ -129,7 +129,10 @@ def _scope_of(*matches: re.Match[str]) -> ScopeName | None:
 
 
 def _split_off_question(text: str) -> tuple[str, str]:
-    """Only a question at the end is for Bob. One that more sentences follow is part of what is to be kept."""
+    """Split the text into a statement and a closing question.
+
+    Only a question at the end is for Bob. One that more sentences follow is part of what is to be kept.
+    """
     mark = _QUESTION_MARK.search(text)
     if not mark or (
         "?" not in text.rstrip()[-3:] and _SENTENCE_END.search(text, 0, mark.start()) and text.rstrip().endswith(".")

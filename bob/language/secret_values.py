@@ -54,17 +54,17 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_ordinary(value: str) -> bool:
-    """Whether it is a placeholder, a quantity, or the name of a product or standard."""
+    """Return whether it is a placeholder, a quantity, or the name of a product or standard."""
     return is_placeholder(value) or bool(_MEASURE.match(value) or _KNOWN_NAME.match(value))
 
 
 def is_reference(value: str) -> bool:
-    """Whether it is a ticket, an address, a path or a date."""
+    """Return whether it is a ticket, an address, a path or a date."""
     return bool(_TICKET.match(value) or _ADDRESS.match(value))
 
 
 def is_made_up(value: str) -> bool:
-    """Whether it mixes in digits, signs or capitals, unlike a word or a small number."""
+    """Return whether it mixes in digits, signs or capitals, unlike a word or a small number."""
     core = value.rstrip("!")
     if core.isdigit():
         return len(core) >= 4 and not re.fullmatch(r"20[2-3]\d", core)
@@ -72,37 +72,37 @@ def is_made_up(value: str) -> bool:
 
 
 def is_likely_password(value: str) -> bool:
-    """Whether it mixes letters with digits or signs, and is nothing familiar."""
+    """Return whether it mixes letters with digits or signs, and is nothing familiar."""
     is_mixed = len(value) >= 6 and is_made_up(value) and bool(re.search("[a-z]", value))
     is_hash = re.fullmatch(r"[a-f\d-]{7,}|[\d.]+#.*|[a-z]{2,6}_[A-Za-z\d]{10,}", value)
     return is_mixed and not (is_hash or is_ordinary(value) or is_reference(value) or _CODE.search(value))
 
 
 def is_plainly_password(value: str) -> bool:
-    """Whether it is written as passwords are and ids are not, such as "Winter2026!" or "Tr0ub4dor"."""
+    """Return whether it is written as passwords are and ids are not, such as "Winter2026!" or "Tr0ub4dor"."""
     if len(value) < 8 or not is_likely_password(value):
         return False
     return bool(has_sign(value) or is_jumbled(value) or _WORD_AND_NUMBER.match(value) or _DIGIT_FOR_LETTER.match(value))
 
 
 def has_sign(value: str) -> bool:
-    """Whether it has a sign of the kind that rules for passwords ask for, and is not just a word that shouts."""
+    """Return whether it has a sign of the kind that rules for passwords ask for, and is not just a word that shouts."""
     return bool(re.search(r"[!$%^*#@&]", value) and re.search(r"\d|[a-z][A-Z$@]", value))
 
 
 def is_unmistakable(value: str) -> bool:
-    """Whether it is a password even where nothing speaks of one, such as "Maple!Tree44"."""
+    """Return whether it is a password even where nothing speaks of one, such as "Maple!Tree44"."""
     has_all = all(re.search(kind, value) for kind in (r"[A-Z]", r"[a-z].*[a-z]", r"\d", r"[a-z\d][!$#@&]"))
     return has_all and is_plainly_password(value) and not _NUMBERED.fullmatch(value)
 
 
 def is_capitalised(value: str) -> bool:
-    """Whether it is a capitalised word with digits in it, as rules for passwords ask for."""
+    """Return whether it is a capitalised word with digits in it, as rules for passwords ask for."""
     return bool(re.fullmatch(r"[A-Z][A-Za-z]{4,30}\d{1,4}[A-Za-z]{0,30}!?", value))
 
 
 def is_jumbled(value: str) -> bool:
-    """Whether it mixes both cases with digits, and does not merely end in a number."""
+    """Return whether it mixes both cases with digits, and does not merely end in a number."""
     return (
         len(value) >= 8
         and is_likely_password(value)
@@ -112,17 +112,17 @@ def is_jumbled(value: str) -> bool:
 
 
 def is_dotted(value: str) -> bool:
-    """Whether it only looks like an address, as "hunter.two" does."""
+    """Return whether it only looks like an address, as "hunter.two" does."""
     return bool(re.fullmatch(r"[\w@]+(?:\.\w+)+", value)) and not _COMMON_ENDING.search(value)
 
 
 def is_chosen(value: str) -> bool:
-    """Whether it is what people choose where they are asked for a key, such as "coffeecake22"."""
+    """Return whether it is what people choose where they are asked for a key, such as "coffeecake22"."""
     return is_likely_password(value) and bool(has_sign(value) or _CHOSEN.match(value))
 
 
 def is_passphrase(value: str) -> bool:
-    """Whether it is several plain words strung together, such as "velvet-moose-gravel-tundra"."""
+    """Return whether it is several plain words strung together, such as "velvet-moose-gravel-tundra"."""
     return bool(re.fullmatch(r"[A-Za-z]{3,15}([-._])(?:[A-Za-z]{3,15}\1){1,6}[A-Za-z]{3,15}\d{0,4}", value))
 
 
@@ -131,13 +131,13 @@ def is_code(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """Whether it is a value, where a program's settings could also have a variable or a switch."""
+    """Return whether it is a value, where a program's settings could also have a variable or a switch."""
     is_variable = re.fullmatch(r"[A-Za-z_.]+", value) and not re.fullmatch(r"[a-z]{12,}", value)
     return len(value) >= 8 and not (is_variable or is_ordinary(value) or is_reference(value) or " " in value)
 
 
 def is_key(value: str, *, bare: bool) -> bool:
-    """`bare` says that the words around it do not make clear that it is a key."""
+    """Return whether the value is a key. `bare` says that the words around it do not make clear that it is a key."""
     if is_ordinary(value) or not re.match(r"[\w+/=.~!@#$%^&*-]{10}", value, re.ASCII) or is_reference(value):
         return False
     if re.fullmatch(r"(?:[a-z]+[-_/])+v?\d{1,2}|[a-z_]{4,}=[^=].*", value) or "://" in value:

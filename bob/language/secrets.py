@@ -131,7 +131,7 @@ _FOUR_DIGITS = re.compile(r"\d{4}")
 
 
 def find_secret(text: str) -> str | None:
-    """What the first secret in the text is, such as "a Slack token". Never the secret itself."""
+    """Return what the first secret in the text is, such as "a Slack token". Never the secret itself."""
     return next((found.what for found in secrets_in(text)), None)
 
 
@@ -146,7 +146,7 @@ def mask(text: str) -> str:
 
 
 def secrets_in(text: str) -> Iterator[Found]:
-    """In no order, and some may overlap."""
+    """Yield the secrets in the text, in no order. Some may overlap."""
     text = fold(text)
     for run in _LONG_RUN.finditer(text):
         for match in _FAMILY.finditer(text, *run.span()):

@@ -123,7 +123,7 @@ def in_new_zone(cron: str, next_at: datetime, old_timezone: str, timezone: str) 
 
 
 def has_time_word(text: str) -> bool:
-    """Whether anything in `text` could say when. It errs towards yes."""
+    """Return whether anything in `text` could say when. It errs towards yes."""
     return bool(_TIME_WORD.search(text))
 
 

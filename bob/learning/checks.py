@@ -97,7 +97,7 @@ def locate(quote: str, turns: Sequence[ChatTurn]) -> Evidence | None:
 
 
 def _may_bear_out(one: Evidence) -> bool:
-    """Whether a quote counts as evidence. Of Bob's words only a question does, and of an outsider's nothing."""
+    """Return whether a quote counts as evidence. Of Bob's words only a question does, and of an outsider's nothing."""
     if one.turn.message.from_bob:
         from_there = one.turn.message.text.partition(one.words)[2]
         end = re.search(r"[?？]|[.!。](?!\w)|\n", one.words + from_there)
@@ -154,7 +154,10 @@ def _values(number: re.Match[str]) -> Iterator[Decimal]:
 
 
 def _has_only_names_from(text: str, known: str) -> bool:
-    """A name may mend a typo or spell out what was cut short, as "Postgres" does "psotgres" and "Canadian" "canada"."""
+    """Return whether all of the text's names are known ones.
+
+    A name may mend a typo or spell out what was cut short, as "Postgres" does "psotgres" and "Canadian" "canada".
+    """
     typed, is_german = set(_WORD.findall(fold(known).casefold())), _GERMAN.search(text := fold(text))
     starts = {word[:3] for word in typed}
     names = [name.casefold() for name in _INSIDE_A_SENTENCE.findall(text) if not (is_german and name.istitle())]

@@ -144,7 +144,7 @@ class Finding:
 
     @property
     def turn(self) -> ChatTurn:
-        """The message that settled it, whose author it is credited to."""
+        """Return the message that settled it, whose author it is credited to."""
         return next(turn for turn, _ in reversed(self.evidence) if turn.teaches)
 
 

@@ -171,7 +171,7 @@ async def _plan(session: Session, actor: Actor, audience: Audience, new: Item, c
     sources = await read.sources(session, audience, [note.id for note in notes]) if notes else {}
 
     def is_own(note: Item) -> bool:
-        """Nobody else has said what it now says."""
+        """Return whether nobody else has said what the note now says."""
         backers = {one.author_id for one in sources[note.id] if one.version == note.version and not one.quote}
         return bool(actor.person_id) and backers | {note.author_id} == {actor.person_id}
 

@@ -49,7 +49,7 @@ class Limits:
 
     @property
     def capacity(self) -> int:
-        """The bytes that a request may take, with room left for the answer."""
+        """Return the bytes that a request may take, with room left for the answer."""
         tokens = self.context_tokens or ASSUMED_CONTEXT_TOKENS
         return int((tokens - min(tokens // 6, _MOST_ANSWER_TOKENS)) * self.bytes_per_token)
 

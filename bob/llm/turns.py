@@ -57,7 +57,7 @@ class ToolSpec:
 
     @cached_property
     def function(self) -> dict[str, Any]:
-        """The tool as both APIs declare it."""
+        """Return the tool as both APIs declare it."""
         return {"name": self.name, "description": self.description, "parameters": schemas.for_tool(self.schema)}
 
     @cached_property
@@ -94,7 +94,7 @@ class Turn:
 
     @property
     def provider_texts(self) -> list[str]:
-        """The strings in `provider_fields`, but for ids, signatures and what is encrypted."""
+        """Return the strings in `provider_fields`, but for ids, signatures and what is encrypted."""
         return list(_readable(self.provider_fields))
 
 
@@ -129,7 +129,7 @@ class Dialogue:
 
     @property
     def text(self) -> str:
-        """All that the model said, and then the notices."""
+        """Return all that the model said, and then the notices."""
         said = "\n\n".join(turn.text for turn in self.turns if turn.text)
         if not self.notices:
             return said

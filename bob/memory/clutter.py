@@ -35,7 +35,7 @@ class NoteSummary(NamedTuple):
 
     @property
     def kin(self) -> object:
-        """A merge must not change who sees a fact, whom or which client it is about, or when it ends."""
+        """Return a merge must not change who sees a fact, whom or which client it is about, or when it ends."""
         return self.teammate_id, self.staff_only, self.in_channels, self.channel_name, self.subject_id, self.expires_at
 
 

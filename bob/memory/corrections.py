@@ -152,7 +152,10 @@ def name_speaker(note: Item) -> None:
 
 
 async def _reword(session: Session, actor: Actor, note: Item, text: str, like: Item | Version, why: Outcome) -> None:
-    """The history says who made the change, and the note stays credited to whoever said the words."""
+    """Change a note's text.
+
+    The history says who made the change, and the note stays credited to whoever said the words.
+    """
     credit = like.author_id, like.author_name, like.at
     await edit.replace_text(session, actor, note, text, reason=why)
     note.author_id, note.author_name, note.at = credit

@@ -45,7 +45,10 @@ class DeletedWords:
         return cls(statements - {frozenset()}, frozenset(specifics - kept))
 
     def are_in_reply(self, reply: AbstractSet[int], request: AbstractSet[int]) -> bool:
-        """Whether a reply repeats them, beyond what its request said. Little is enough, as replies can be terse."""
+        """Return whether a reply repeats them, beyond what its request said.
+
+        Little is enough, as replies can be terse.
+        """
         new = reply - request
         if not self.is_known or not self.specifics.isdisjoint(new):
             return True
@@ -53,18 +56,18 @@ class DeletedWords:
         return any(count and 2 * count >= min(length, len(new)) for count, length in shared)
 
     def are_mostly_in(self, text: str) -> bool:
-        """Whether a text that was made from them has half of one sentence."""
+        """Return whether a text that was made from them has half of one sentence."""
         words = topics.hashes_of(text)
         return not self.is_known or any(len(one & words) >= max(len(one) / 2, self._fewest) for one in self.statements)
 
     def are_in(self, text: str) -> bool:
-        """Whether any text has the whole of one sentence."""
+        """Return whether any text has the whole of one sentence."""
         words = topics.hashes_of(text)
         return any(len(statement) >= self._fewest and statement <= words for statement in self.statements)
 
     @property
     def _fewest(self) -> int:
-        """How many words make a repeat. One does only where it is all that was said."""
+        """Return how many words make a repeat. One does only where it is all that was said."""
         return min(len(self.statements), 2)
 
 

@@ -58,7 +58,10 @@ class Upload:
 
 
 async def prepare(path: str, content: bytes, readers: documents.Readers | None = None) -> Upload:
-    """The slow half of saving, for outside a transaction. Raises `InvalidInput` or `HoldsSecret` with the reason."""
+    """Read a file for saving, outside a transaction as that is slow.
+
+    Raise `InvalidInput` or `HoldsSecret` with the reason.
+    """
     path = checked_path(path)
     extracted = await documents.extract(name_of(path), content, readers)
     digest = await asyncio.to_thread(hashlib.sha256, content)
@@ -71,7 +74,7 @@ async def check_switched_on(session: Session) -> None:
 
 
 async def check_may_save(session: Session, actor: Actor, scope: str) -> None:
-    """Worth asking before a file is fetched and read. `save` asks again."""
+    """Check the right to save, before a file is fetched and read. `save` checks again."""
     await check_switched_on(session)
     policy.check_may_write(actor, scope)
     if actor.kind in ("agent", "curator"):
@@ -166,7 +169,7 @@ async def get(session: Session, audience: Audience, item_id: int) -> Item:
 
 
 async def named(session: Session, audience: Audience, name: str, limit: int) -> list[Item]:
-    """The files whose path holds these letters, shortest path first."""
+    """Return the files whose path holds these letters, shortest path first."""
     query = read.items(audience, kind="file").where(col(Item.title).icontains(name, autoescape=True))
     return list(await session.exec(query.order_by(func.length(Item.title), col(Item.id).desc()).limit(limit)))
 
@@ -179,7 +182,7 @@ async def content(session: Session, audience: Audience, item_id: int) -> bytes:
 async def passages(
     session: Session, audience: Audience, item_id: int, offset: int, limit: int, *, from_page: int | None = None
 ) -> tuple[list[Piece], int]:
-    """Some of them in the file's order, and how many there are from its start or from that page."""
+    """Return some passages in the file's order, and how many there are from its start or from that page."""
     item = await get(session, audience, item_id)
     wanted = [_of(item)]
     if from_page:
@@ -220,7 +223,7 @@ def has_gaps(item: Item) -> bool:
 async def in_folder(
     session: Session, audience: Audience, folder: str, offset: int, limit: int
 ) -> tuple[Sequence[Item], int]:
-    """One page of the files directly in it, by name, and how many there are."""
+    """Return one page of the files directly in a folder, by name, and how many there are."""
     rest = func.substr(Item.title, len(_prefix(folder)) + 1)
     query = read.items(audience, kind="file").where(_under(folder), ~rest.contains("/"))
     total = (await session.exec(select(func.count()).select_from(query.subquery()))).one()
@@ -229,7 +232,7 @@ async def in_folder(
 
 
 async def folders(session: Session, audience: Audience, folder: str) -> dict[str, int]:
-    """The folders directly in it, each with how many files it holds that this audience may see."""
+    """Return the folders directly in this one, each with how many files it holds that this audience may see."""
     shown = read.items(audience, kind="file").where(_under(folder)).subquery()
     counts: dict[str, int] = {}
     for path in await session.exec(select(shown.c.title)):
@@ -255,7 +258,10 @@ def _under(folder: str) -> ColumnElement[bool]:
 
 
 async def _check_not_forgotten(session: Session, upload: Upload, draft: Draft) -> None:
-    """The gate sees only the item's own text, and a topic can be forgotten while a file on it is being read."""
+    """Refuse a file on a forgotten topic.
+
+    The gate sees only the item's own text, and a topic can be forgotten while a file on it is being read.
+    """
     await tombstones.check(session, draft.said)
     saying = await tombstones.statement_of(session, draft)
     pieces = upload.extracted.pieces
@@ -266,7 +272,10 @@ async def _check_not_forgotten(session: Session, upload: Upload, draft: Draft) -
 
 
 async def _at_path(session: Session, item: Item) -> Item | None:
-    """Another file in this one's place. As with notes, nothing that outsiders see may depend on a staff-only one."""
+    """Return another file in this one's place.
+
+    As with notes, nothing that outsiders see may depend on a staff-only one.
+    """
     same = {name: getattr(item, name) for name in ("scope", "teammate_id", "title")}
     query = select(Item).filter_by(kind="file", status="active", **same).order_by(col(Item.staff_only).desc())
     found = await session.exec(query)
@@ -357,7 +366,10 @@ _UNSAFE = re.compile('[\x00-\x1f\x7f-\x9f<>:"|?*/\\\\\u200e\u200f\u202a-\u202e\u
 
 
 def join_path(folder: str, name: str) -> str:
-    """The name stays one name, whatever it holds: it comes from Slack, a browser or the model."""
+    """Join a folder and a name.
+
+    The name stays one name, whatever it holds: it comes from Slack, a browser or the model.
+    """
     return checked_path(f"{checked_folder(folder)}/{_safe(name)}".lstrip("/"))
 
 

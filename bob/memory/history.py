@@ -262,7 +262,10 @@ async def _to_keep(
 
 
 def _was_in_full_mode(people: Mapping[str, Person], message: Message) -> bool:
-    """Only the present mode is on record, so what someone said before they chose it is left out."""
+    """Return whether the message's author was in full mode.
+
+    Only the present mode is on record, so what someone said before they chose it is left out.
+    """
     author = people.get(message.author_id)
     return author is None or (author.mode == "full" and message.ts > author.mode_from)
 

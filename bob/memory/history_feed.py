@@ -67,7 +67,7 @@ async def save_digests(session: Session, scope: str, made_by: str, digests: Mapp
 
 @cache
 def _saved(backend: str) -> Executable:
-    """The database joins the rows, as Python would take seconds to go through them."""
+    """Select the saved digests. The database joins the rows, as Python would take seconds to go through them."""
 
     def joined(column: Any) -> Any:
         if backend == "sqlite":

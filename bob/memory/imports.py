@@ -117,7 +117,10 @@ async def reported_for(session: Session, person_id: str) -> int:
 
 
 def _as_repeat(draft: Draft, item: Item) -> Result:
-    """ "Pays late" about a second client is news, but a scope holds one note for each text."""
+    """Record a draft that repeats an item.
+
+    "Pays late" about a second client is news, but a scope holds one note for each text.
+    """
     for mine, theirs in ((draft.subject, item.subject), (draft.title, item.title)):
         if mine and theirs and drafts.digest(mine) != drafts.digest(theirs):
             return _SameText(f"A note on “{theirs}” has the very same text. Say in the text what this one is about.")
@@ -132,7 +135,7 @@ def _with_its_topic(draft: Draft) -> Draft:
 
 
 def _has_more_headings(title: str, item: Item) -> bool:
-    """Whether the item has only a part of this title, as when a heading has been added above it."""
+    """Return whether the item has only a part of this title, as when a heading has been added above it."""
     mine, theirs = title.split(HEADING_SEPARATOR), item.title.split(HEADING_SEPARATOR)
     return item.origin == "imported" and not item.author_id and not item.locked and set(theirs) < set(mine)
 
@@ -143,7 +146,7 @@ def _stamp(draft: Draft) -> Stamp:
 
 
 async def _update(session: Session, item: Item, draft: Draft) -> Result | None:
-    """None when the ref has parted from the item, and needs one of its own."""
+    """Update an imported item. Return None if the ref has parted from it, and needs an item of its own."""
     try:
         wanted = write.as_item(OPERATOR, draft)
         if wanted.ref is None and _has_more_headings(wanted.title, item):

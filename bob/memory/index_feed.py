@@ -128,7 +128,7 @@ async def unembedded_chats(session: Session, scopes: Collection[str] | None, mod
 
 @cache
 def _unembedded_chats(*, everywhere: bool) -> Executable:
-    """In three parts, so that each keeps to the index of models and finds nothing at once when there is nothing."""
+    """Select the chats without a vector, in three parts, so that each keeps to the index of models."""
     chats = _CHATS if everywhere else _CHATS.where(col(Item.scope).concat("").in_(_WANTED))
     parts = (
         chats.where(_MODEL.is_(None)).order_by(_MODEL, col(Passage.id).desc()),
@@ -172,5 +172,5 @@ async def store_vectors(session: Session, vectors: Mapping[int, bytes], model: s
 
 
 async def _rows(session: Session, statement: Executable, **values: object) -> Sequence[Any]:
-    """For what may be long, and must not hold up the connection that the small reads share."""
+    """Run a long query, away from the connection that the small reads share."""
     return (await (await session.connection()).execute(statement, values)).all()

@@ -110,7 +110,10 @@ def _visible(audience: Audience) -> ColumnElement[bool]:
 
 
 async def _reasons_with(session: Session, words: str) -> list[str]:
-    """Reasons are a few fixed phrases, so this hops from each to the next in their index."""
+    """Return the log's reasons that hold these words.
+
+    Reasons are a few fixed phrases, so this hops from each to the next in their index.
+    """
     found, reason = [], ""
     while reason := (await session.exec(select(func.min(Change.reason)).where(Change.reason > reason))).one():
         if all(word in reason.casefold() for word in words.casefold().split()):

@@ -86,12 +86,12 @@ def teammate_for(actor: Actor, draft: Draft) -> int:
 
 
 def is_staff_only(actor: Actor, scope: str, *, overheard: bool) -> bool:
-    """Whether to hide a new item from outsiders. What one wrote, or saw being said, is no secret from them."""
+    """Return whether to hide a new item from outsiders. What one wrote, or saw being said, is no secret from them."""
     return scopes.kind_of(scope) == "channel" and not overheard and not actor.is_outsider
 
 
 def needs_a_person(actor: Actor, draft: Draft) -> bool:
-    """Whether a draft can be only a proposal, as is all that is not a person's own words."""
+    """Return whether a draft can be only a proposal, as is all that is not a person's own words."""
     if draft.kind in ("message", "file"):
         return actor.kind == "agent"
     # A rule waits for its approvals, whoever wrote or imported it.

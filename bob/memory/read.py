@@ -49,7 +49,10 @@ _DISPUTES = select(Link).where(Link.relation == "disputes", col(Link.from_id).in
 
 
 def visible(audience: Audience, *, with_history: bool = False) -> ColumnElement[bool]:
-    """No index serves the condition for history, so a query that asks for it must narrow the items by itself."""
+    """Return the condition for the items that the audience may see.
+
+    No index serves the condition for history, so a query that asks for it must narrow the items by itself.
+    """
     return _gate(_terms(audience), with_history=with_history)
 
 
@@ -164,7 +167,7 @@ async def read(
 
 
 async def are_unchanged(session: Session, audience: Audience, known: Sequence[Item]) -> bool:
-    """Whether all of these are still in use, visible, and worded as they were."""
+    """Return whether all of these are still in use, visible, and worded as they were."""
     rows = await _TEXTS.all(session, audience, ids=[item.id for item in known]) if known else []
     return set(rows) == {(item.id, item.text, "active") for item in known}
 

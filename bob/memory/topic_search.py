@@ -56,7 +56,7 @@ async def items_with(session: Session, audience: Audience, topic: Topic) -> dict
 
 
 def old_versions(audience: Audience) -> Any:
-    """Item id, number and text. Outsiders get none of a channel's, as they may never have been released."""
+    """Select the id, number and text of old versions. Outsiders get none of a channel's, which may be unreleased."""
     in_full = col(Item.scope).in_([grant.scope for grant in audience.grants if grant.only is None])
     query = select(col(Version.item_id), col(Version.number), col(Version.text)).join_from(Version, Item)
     return query.where(col(Version.number) != Item.version, in_full, read.visible(audience))
@@ -70,7 +70,7 @@ async def versions_with(session: Session, audience: Audience, topic: Topic) -> l
 
 
 async def out_of_index(session: Session, audience: Audience, limit: int) -> list[tuple[bool, int, int, str]]:
-    """The newest texts that search does not cover: whether each is an old version, its item, version and text."""
+    """Return the newest texts that search does not cover: whether each is an old version, its item, version and text."""
     unused = select(col(Item.id), col(Item.version), col(Item.text)).where(read.visible(audience))
     unused = unused.where(col(Item.status) != "active", col(Item.origin) != "system").order_by(col(Item.id).desc())
     earlier = old_versions(audience).order_by(col(Version.id).desc())
@@ -92,7 +92,7 @@ async def old_texts(session: Session, audience: Audience, ids: Collection[int]) 
 
 
 async def jobs_with(session: Session, audience: Audience, topic: Topic) -> list[int]:
-    """Those whose timeline or paused state has it."""
+    """Return the ids of the jobs whose timeline or paused state has the topic."""
     job = select(col(Job.id), col(Job.conversation_id)).where(_jobs_of(audience))
     steps = job.add_columns(col(Step.detail)).join_from(Job, Step).where(col(Step.detail) != "")
     paused = job.add_columns(col(PausedRun.saved)).join_from(Job, PausedRun)
@@ -115,7 +115,7 @@ async def schedules_with(session: Session, actor: Actor, audience: Audience, top
 
 
 def schedules_of(actor: Actor, audience: Audience) -> ColumnElement[bool]:
-    """A person's own and, for an admin, those that post to these channels."""
+    """Return the condition for a person's own schedules and, for an admin, those that post to these channels."""
     channel_ids = _owners(audience, "channel") if actor.is_admin or actor.kind == "operator" else []
     return col(Schedule.owner_id).in_(_owners(audience, "private")) | col(Schedule.channel_id).in_(channel_ids)
 
@@ -199,7 +199,10 @@ async def _kept_work(
 
 
 def as_text(value: Any) -> str:
-    """Labels and paused state are JSON, where an escape would hide a word or run into it."""
+    """Return a value as searchable text.
+
+    Labels and paused state are JSON, where an escape would hide a word or run into it.
+    """
     text = decode(value, errors="replace").text if isinstance(value, bytes) else str(value or "")
     return f"{text} {_ESCAPE.sub(_unescaped, text)}" if "\\" in text else text
 
@@ -229,7 +232,7 @@ def _jobs_of(audience: Audience) -> ColumnElement[bool]:
 async def _scan(
     session: Session, matches: Callable[[str], bool], query: Any, at_once: int = _ROWS_AT_ONCE
 ) -> list[tuple[Any, Any]]:
-    """The first two columns of each row whose third matches."""
+    """Return the first two columns of each row whose third matches."""
 
     def matching(rows: Sequence[Any]) -> list[tuple[Any, Any]]:
         return [(first, second) for first, second, text in rows if matches(as_text(text))]

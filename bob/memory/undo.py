@@ -138,7 +138,7 @@ async def _sources(session: Session, *conditions: ColumnElement[bool]) -> list[S
 
 
 async def _take_back(session: Session, actor: Actor, item: Item, source: Source) -> TakenBack | None:
-    """Returns nothing if the note's text stays, as when someone else has said it too."""
+    """Take back what one message taught. Return None if the text stays, as when someone else has said it too."""
     of_item = col(Version.item_id) == item.id
     await session.exec(delete(Source).where(col(Source.id) == source.id))
     await _reinstate_overruled(session, actor, item, source.ts)

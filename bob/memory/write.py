@@ -130,7 +130,7 @@ def _is_note(item: Item | Refused) -> TypeGuard[Item]:
 
 
 async def _without_namesakes(session: Session, checked: list[Item | Refused]) -> list[Item | Refused]:
-    """One scope has one skill of a name in use."""
+    """Refuse skills whose name is taken, as a scope has one skill of a name in use."""
     new = {n: one for n, one in enumerate(checked) if isinstance(one, Item) and one.kind == "skill"}
     if not new:
         return checked
@@ -155,7 +155,10 @@ async def _notes_with_digests(session: Session, digests: Sequence[str]) -> defau
 
 
 def _matched(item: Item, twins: defaultdict[str, list[Item]]) -> Saved:
-    """A repeat adds support, not a row. A mere proposal adds nothing to a note that is in use."""
+    """Record a draft that matches an existing item.
+
+    A repeat adds support, not a row. A mere proposal adds nothing to a note that is in use.
+    """
     if item.kind == "note":
         for twin in sorted(twins[item.digest], key=lambda note: note.status != "active"):
             in_same_place = (twin.scope, twin.teammate_id) == (item.scope, item.teammate_id) and _is_alike(twin, item)
@@ -168,7 +171,10 @@ def _matched(item: Item, twins: defaultdict[str, list[Item]]) -> Saved:
 
 
 def _is_alike(one: Item, other: Item) -> bool:
-    """The same words are another fact in another client's channel, or about another person."""
+    """Return whether two items with the same words are the same fact.
+
+    The same words are another fact in another client's channel, or about another person.
+    """
     pairs = ((one.channel_name, other.channel_name), (one.subject_id, other.subject_id))
     is_same_speaker = one.author_name == other.author_name and not (one.author_id and other.author_id)
     return all(a == b or not (a and b) for a, b in pairs[: 1 if is_same_speaker else 2])

@@ -51,7 +51,7 @@ class Deadline:
         return task.done()
 
     async def is_quick(self, task: asyncio.Task[Any]) -> bool:
-        """Whether it ends while there is still time to store it before the ack."""
+        """Return whether it ends while there is still time to store it before the ack."""
         await asyncio.wait([task], timeout=max(self._at - WITHIN_SECONDS / 4 - time.monotonic(), 0))
         return task.done()
 

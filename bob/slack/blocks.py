@@ -23,7 +23,10 @@ def escape(text: str) -> str:
 
 
 def defuse(markdown: str, mentions: Collection[str] = ()) -> str:
-    """Only what Slack would take for a mention is escaped, as an entity inside code would be shown as typed."""
+    """Escape mentions in Markdown.
+
+    Only what Slack would take for a mention is escaped, as an entity inside code would be shown as typed.
+    """
     allowed = tuple(f"<@{person_id}>" for person_id in mentions)
     return _CONTROL.sub(lambda found: "<" if markdown.startswith(allowed, found.start()) else "&lt;", markdown)
 
@@ -33,7 +36,7 @@ def plain(text: str, length: int = SECTION_LENGTH) -> Block:
 
 
 def own_markup(text: str) -> Block:
-    """For Bob's own fixed words, never a person's or the model's."""
+    """Return a block with Slack's markup, for Bob's own fixed words and never a person's or the model's."""
     return {"type": "mrkdwn", "text": text, "verbatim": True}
 
 
@@ -171,7 +174,7 @@ def without_footer(content: Sequence[Block]) -> list[Block]:
 
 
 def marked(blocks: Sequence[Block], mark: Mark) -> list[Block]:
-    """The mark rides in the last block's id. Slack drops the id of a Markdown block."""
+    """Put the mark in the last block's id. Slack drops the id of a Markdown block."""
     *rest, last = blocks if blocks and blocks[-1]["type"] != "markdown" else [*blocks, divider()]
     return [*rest, last | {"block_id": f"{last.get('block_id', 'body')}|{mark.part}|{mark.is_last:d}|{mark.key}"}]
 
@@ -192,7 +195,7 @@ def mark_in(metadata: Block) -> Mark | None:
 
 
 def simplified(content: Sequence[Block]) -> list[Block]:
-    """The same words as plain sections, with the buttons and the footer as they are."""
+    """Return the same words as plain sections, with the buttons and the footer as they are."""
     simple: list[Block] = []
     for is_kept, run in groupby(content, lambda block: block["type"] == "actions" or is_footer(block)):
         if is_kept:
@@ -204,7 +207,7 @@ def simplified(content: Sequence[Block]) -> list[Block]:
 
 
 def words_of(content: Sequence[Block]) -> str:
-    """What the blocks say, without their controls."""
+    """Return what the blocks say, without their controls."""
     lines = []
     for block in content:
         if block["type"] != "actions":
@@ -215,5 +218,5 @@ def words_of(content: Sequence[Block]) -> str:
 
 
 def summary(post: Post) -> str:
-    """What a notification shows."""
+    """Return what a notification shows."""
     return escape(shortened(post.text or post.markdown or post.footer.text, 300))

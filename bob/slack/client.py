@@ -306,7 +306,10 @@ class SlackStream:
 
 
 def between(since: str, until: str = "") -> Json:
-    """Given only `oldest`, Slack starts from the oldest message, and a limit would cut off the newest."""
+    """Return the arguments for reading a period.
+
+    Given only `oldest`, Slack starts from the oldest message, and a limit would cut off the newest.
+    """
     return {"oldest": since or None, "latest": until or ts_of(clock.now() + timedelta(days=1))}
 
 

@@ -75,7 +75,10 @@ def is_mail(file: Json) -> bool:
 
 
 def _is_preview(attachment: Json) -> bool:
-    """A link preview is Slack's addition, and arrives later as an edit."""
+    """Return whether the attachment is a link preview.
+
+    A link preview is Slack's addition, and arrives later as an edit.
+    """
     return any(map(attachment.get, ("from_url", "original_url", "app_unfurl_url")))
 
 
@@ -252,7 +255,10 @@ def _token(token: re.Match[str]) -> str:
 
 
 def _link(url: str, label: str | None) -> str:
-    """Slack labels a typed address with what was typed. Any other label would lose the address."""
+    """Return a link as text.
+
+    Slack labels a typed address with what was typed. Any other label would lose the address.
+    """
     if not label or (label.endswith("…") and label[:-1] in url):
         return url
     return label if url in (label, *(scheme + label for scheme in _SCHEMES)) else f"{label} ({url})"

@@ -23,7 +23,7 @@ def is_slacks(url: URL, api_url: URL) -> bool:
 
 
 async def download(http: aiohttp.ClientSession, file: Attachment, token: str, api_url: str) -> bytes:
-    """Raises `InvalidInput` with the reason."""
+    """Download a file. Raise `InvalidInput` with the reason."""
     headers = {"Authorization": f"Bearer {token}"}
     try:
         url = URL(file.url)

@@ -31,7 +31,7 @@ class Origin:
 
     @property
     def is_from_home(self) -> bool:
-        """Whether it is the Home tab or a dialog opened from it. Everything else has a channel."""
+        """Return whether it is the Home tab or a dialog opened from it. Everything else has a channel."""
         return self.channel_id is None
 
 

@@ -302,7 +302,7 @@ class Interactions:
 
 
 def _is_spent(attempt: Attempt, result: Result) -> bool:
-    """Whether it took effect and its control is gone, so that the same interaction can only be a repeat."""
+    """Return whether it took effect and its control is gone, so that the same interaction can only be a repeat."""
     interaction = attempt.interaction
     if not attempt.has_written or isinstance(result, FieldsRefused):
         return False

@@ -32,7 +32,7 @@ class Identity:
 
 
 def message(raw: Json, channel_id: str, bob: Identity) -> Message | None:
-    """None for what nobody said, such as a join notice or the stub of a deleted message."""
+    """Parse a message. Return None for what nobody said, such as a join notice or the stub of a deleted message."""
     if raw.get("subtype") not in SPOKEN:
         return None
     # A message under a teammate's name may name only the bot, and no user.
@@ -89,7 +89,7 @@ def mentions_bob(raw: Json, bob: Identity) -> bool:
 
 
 def without_bob(text: str, bob: Identity) -> str:
-    """His name at either end only calls him. Anywhere else it is part of what is said."""
+    """Remove Bob's name from either end, where it only calls him. Anywhere else it is part of what is said."""
     mention = f"@{bob.user_id}"
     text = text.strip()
     if text.startswith(mention):
@@ -117,7 +117,7 @@ def profile(raw: Json, bob: Identity) -> Profile:
 
 
 def channel(raw: Json) -> ChannelInfo:
-    """Only these flags say what a channel is: a group DM's id can start with C too."""
+    """Parse a channel. Only these flags say what a channel is: a group DM's id can start with C too."""
     kinds: dict[str, ChannelKind] = {"is_im": "dm", "is_mpim": "group", "is_private": "private"}
     about = " ".join((raw.get(name) or {}).get("value") or "" for name in ("purpose", "topic"))
     return ChannelInfo(
@@ -131,12 +131,15 @@ def channel(raw: Json) -> ChannelInfo:
 
 
 def _is_for_someone_else(typed: str) -> bool:
-    """ "@Raj can you check?" and "can you check, @Raj?" are. "does @Raj own it?" is not."""
+    """Return whether the text is addressed to someone else.
+
+    "@Raj can you check?" and "can you check, @Raj?" are. "does @Raj own it?" is not.
+    """
     return bool(_OPENING_MENTION.match(typed) or re.search(r"(?:[,.!?]|\bcc:?) ?@[UW][A-Z0-9]+\W{0,5}$", typed[-60:]))
 
 
 def _is_at_hand(file: Json) -> bool:
-    """A deleted file leaves a stub on its message."""
+    """Return whether the file is still there. A deleted one leaves a stub on its message."""
     return "id" in file and file.get("mode") not in ("tombstone", "hidden_by_limit")
 
 

@@ -34,7 +34,7 @@ class Interaction:
 
     @property
     def words(self) -> str:
-        """All in it that a person may have written."""
+        """Return all in it that a person may have written."""
         value = plain_text(self.value) if self.kind == "command" else str(self.value)
         message = [self.message.text, *(file.name for file in self.message.attachments)] if self.message else []
         return "\n".join([value, self.origin.again.partition(" ")[2], *_texts(self.fields), *message])

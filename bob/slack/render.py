@@ -48,7 +48,7 @@ async def present(client: SlackClient, person_id: str, origin: Origin, outcome: 
 
 
 def takes_its_place(origin: Origin, outcome: Outcome) -> bool:
-    """Whether showing the outcome removes the button that was clicked."""
+    """Return whether showing the outcome removes the button that was clicked."""
     if not isinstance(outcome, Screen) or outcome.as_modal or (outcome.is_aside and not outcome.public_note):
         return False
     if origin.container == "home":

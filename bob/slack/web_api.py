@@ -50,13 +50,13 @@ class WebApi:
             ) from None
 
     async def call(self, method: Method, **arguments: Any) -> Json:
-        """For calls that do no harm when repeated."""
+        """Make a call that does no harm when repeated."""
         is_passing = retry_if_exception(lambda e: isinstance(e, SlackError) and bool(e.retry_after or e.is_uncertain))
         retrying = AsyncRetrying(retry=is_passing, wait=_pause, stop=_is_hopeless, reraise=True)
         return await retrying(self.call_once, method, **arguments)
 
     async def call_if_calm(self, method: Method, **arguments: Any) -> Json:
-        """For niceties, which are the first to go when Slack is limiting Bob."""
+        """Make a call that is only a nicety, unless Slack is limiting Bob."""
         if time.monotonic() < self._pressed_until:
             raise SlackError("Skipped, as Slack is limiting calls.", "ratelimited")
         return await self.call_once(method, **arguments)

@@ -37,7 +37,7 @@ class Room:
 
     @property
     def outsiders_digest(self) -> str:
-        """A hash of the outsiders, by which a button names exactly the people whom its screen counted."""
+        """Return a hash of the outsiders, by which a button names exactly the people whom its screen counted."""
         return hashlib.sha256(" ".join(sorted(self.outsiders)).encode()).hexdigest()[:16]
 
     @property
@@ -47,7 +47,7 @@ class Room:
 
     @property
     def is_overheard(self) -> bool:
-        """What is said here now is known to reach outsiders, so it is not staff only."""
+        """Return whether what is said here now is known to reach outsiders, and so is not staff only."""
         return self.is_certain and bool(self.outsiders)
 
 
@@ -104,13 +104,16 @@ class Audience:
         return replace(self, teammate_id=teammate_id)
 
     def covers(self, other: "Audience") -> bool:
-        """Whether all that `other` may use may be used here too."""
+        """Return whether all that `other` may use may be used here too."""
         mine = set(self.grants)
         has_grants = all(grant in mine or Grant(grant.scope) in mine for grant in other.grants)
         return has_grants and self.sees_public_history >= other.sees_public_history
 
     def has_grant_for(self, item: Item) -> bool:
-        """For history, only the channel's own grant counts: whether it is public is for the read gate to say."""
+        """Return whether one of the grants covers the item.
+
+        For history, only the channel's own grant counts: whether it is public is for the read gate to say.
+        """
         scope = scopes.channel(scopes.owner_of(item.scope)) if scopes.is_history(item.scope) else item.scope
         return (
             Grant(scope) in self.grants

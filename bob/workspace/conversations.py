@@ -36,7 +36,7 @@ async def has_any(session: Session, channel_id: str) -> bool:
 
 
 def is_over(conversation: Conversation, ts: str, quiet: timedelta) -> bool:
-    """Whether a message at `ts` comes too late to belong to it. A thread is never over."""
+    """Return whether a message at `ts` comes too late to belong to it. A thread is never over."""
     return not conversation.thread and time_of(ts) - time_of(conversation.last_ts) >= quiet
 
 

@@ -132,7 +132,10 @@ async def read_again(session: Session) -> None:
 
 
 async def request_upkeep(session: Session, days: int | None = None) -> None:
-    """The work carries a shorter time, so that it holds even if an admin changes it back a moment later."""
+    """Queue the deletion of expired history.
+
+    The work carries a shorter time, so that it holds even if an admin changes it back a moment later.
+    """
     oldest = {"oldest": (clock.now() - timedelta(days=days)).isoformat()} if days else {}
     await queue.enqueue(session, UPKEEP, uuid4().hex, oldest)
 

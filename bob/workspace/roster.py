@@ -66,13 +66,13 @@ async def expire_channel(session: Session, channel_id: str) -> None:
 
 
 async def expire_memberships(session: Session) -> None:
-    """After a time without events."""
+    """Mark the lists of channel members as stale, after a time without events."""
     await session.exec(update(Channel).values(checked_at=None))
     await session.exec(update(Person).values(channels_checked_at=None))
 
 
 async def change_channel_id(session: Session, old: str, new: str) -> None:
-    """In every table that names a channel, so that one added later is not left behind."""
+    """Replace a channel's id in every table that names a channel, so that one added later is not left behind."""
     if await session.get(Channel, old):
         await session.exec(delete(Channel).where(col(Channel.id) == new))
         await session.exec(update(Channel).where(col(Channel.id) == old).values(id=new, checked_at=None))
@@ -88,7 +88,10 @@ async def change_channel_id(session: Session, old: str, new: str) -> None:
 
 
 async def _enqueue_changes(session: Session, profiles: Sequence[Profile], known_at: datetime) -> None:
-    """One query, however many there are. A profile that is older than Bob's copy changes nothing."""
+    """Queue the work that changed profiles call for.
+
+    One query, however many there are. A profile that is older than Bob's copy changes nothing.
+    """
     stored = select(Person.id, Person.name, Person.timezone).where(col(Person.checked_at) <= known_at)
     if len(profiles) == 1:
         stored = stored.where(Person.id == profiles[0].id)
@@ -107,7 +110,10 @@ async def _enqueue_changes(session: Session, profiles: Sequence[Profile], known_
 async def _replace(
     session: Session, whose: ColumnElement[bool], pairs: list[tuple[str, str]], known_at: datetime
 ) -> None:
-    """An event that came while the list was being fetched is newer than the list, and wins."""
+    """Replace memberships with a fetched list.
+
+    An event that came while the list was being fetched is newer than the list, and wins.
+    """
     await session.exec(
         update(Membership).where(whose, col(Membership.known_at) < known_at).values(present=False, known_at=known_at)
     )

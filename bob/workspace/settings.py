@@ -210,7 +210,7 @@ def check_may_change(actor: Actor) -> None:
 
 
 async def change(session: Session, actor: Actor, values: dict[str, Any], *, keeps_earlier: bool = True) -> Settings:
-    """Raises pydantic's `ValidationError`, which names the field, for a value that is out of range."""
+    """Change settings. Raise pydantic's `ValidationError`, which names the field, for a value that is out of range."""
     check_may_change(actor)
     old = (await load(session)).model_dump(mode="json")
     new = Settings.model_validate(old | values)

@@ -27,7 +27,7 @@ _CLOSING_HANDLE = re.compile(rf"(?:[,.!?] |\bcc:? ?){_HANDLE}\W{{0,5}}$", re.IGN
 
 
 async def everyone(session: Session, *, archived_too: bool = False) -> list[Teammate]:
-    """By name, without Bob."""
+    """List the teammates by name, without Bob."""
     found = [one for one in await session.all(_EVERYONE) if archived_too or not one.archived]
     return sorted(found, key=lambda one: one.name.casefold())
 
@@ -37,7 +37,7 @@ async def beside(session: Session, teammate: Teammate) -> list[Teammate]:
 
 
 async def get(session: Session, teammate_id: int | None) -> Teammate:
-    """Bob stands in for one who is archived."""
+    """Return a teammate, or Bob in place of one who is archived."""
     found = await session.get(Teammate, teammate_id) if teammate_id else None
     return found if found and not found.archived else BOB
 
@@ -52,7 +52,7 @@ async def default_in(session: Session, channel_id: str) -> int | None:
 
 
 async def holding(session: Session, conversation_id: int, ts: str) -> Teammate:
-    """Whom the conversation was with at this message."""
+    """Return whom the conversation was with at this message."""
     by_then = select(Handover.teammate_id).where(Handover.conversation_id == conversation_id, Handover.ts <= ts)
     return await get(session, (await session.exec(by_then.order_by(col(Handover.ts).desc()).limit(1))).first())
 
@@ -100,12 +100,12 @@ def addressed(message: Message, team: Sequence[Teammate]) -> tuple[Teammate | No
 
 
 def is_mentioned(message: Message, team: Sequence[Teammate]) -> bool:
-    """Whether it calls a teammate with an @, which needs no mention of Bob."""
+    """Return whether it calls a teammate with an @, which needs no mention of Bob."""
     called, _ = addressed(message, team)
     return bool(called and called.id and f"@{called.name}".casefold() in message.typed.casefold())
 
 
 def is_for_others(message: Message, team: Sequence[Teammate]) -> bool:
-    """Whether it is addressed to a colleague, or to a user group, as in "@legal can you check?"."""
+    """Return whether it is addressed to a colleague, or to a user group, as in "@legal can you check?"."""
     has_handle = _OPENING_HANDLE.match(message.typed) or _CLOSING_HANDLE.search(message.typed[-100:])
     return message.is_for_someone_else or bool(has_handle and not addressed(message, team)[0])

@@ -48,7 +48,7 @@ async def find(session: Session, secret: str) -> PersonalToken | None:
 
 
 def is_use_noted(token: PersonalToken) -> bool:
-    """Whether its last use was recorded recently enough that this one need cost no write."""
+    """Return whether its last use was recorded recently enough that this one need cost no write."""
     return token.used_at is not None and clock.now() - token.used_at < _USE_NOTED_EVERY
 
 

@@ -48,12 +48,12 @@ def serial() -> Any:
 
 
 def part_of(table: str, **options: Any) -> Any:
-    """A reference to a row that this one is deleted with."""
+    """Declare a reference to a row that this one is deleted with."""
     return Field(foreign_key=f"{table}.id", ondelete="CASCADE", index=True, sa_type=_ID, **options)
 
 
 def points_to(table: str) -> Any:
-    """A reference to a row that this one outlives."""
+    """Declare a reference to a row that this one outlives."""
     return Field(default=None, foreign_key=f"{table}.id", ondelete="SET NULL", index=True, sa_type=_ID)
 
 
@@ -62,7 +62,7 @@ def big(**options: Any) -> Any:
 
 
 def word(**options: Any) -> Any:
-    """One of a closed set of values."""
+    """Declare a column that holds one of a closed set of values."""
     return Field(sa_type=String, **options)
 
 

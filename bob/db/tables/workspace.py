@@ -35,7 +35,7 @@ class Person(Row, table=True):
 
     @property
     def uses_memory(self) -> bool:
-        """Whether Bob may read his memory when he answers them."""
+        """Return whether Bob may read his memory when he answers them."""
         return self.mode in ("full", "read-only")
 
 
@@ -53,7 +53,7 @@ class Channel(Row, table=True):
 
     @property
     def public_name(self) -> str:
-        """Its name if it is public. Any other channel's name is itself private."""
+        """Return the channel's name if it is public. Any other channel's name is itself private."""
         return self.name if self.kind == "public" else ""
 
 

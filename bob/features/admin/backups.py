@@ -55,7 +55,7 @@ async def back_up(config: Config, path: Path, progress: Progress | None = None) 
 async def restore(
     config: Config, path: Path, *, replace: bool, while_running: bool, progress: Progress | None = None
 ) -> Manifest:
-    """One transaction, so a bad archive changes nothing."""
+    """Restore a backup in one transaction, so that a bad archive changes nothing."""
     with archive.opened(path) as (manifest, contents):
         if manifest.revision not in schema.revisions():
             raise InvalidInput(f"{path} was made by a newer Bob. Nothing has changed. Upgrade Bob to restore it.")
@@ -77,7 +77,7 @@ async def restore(
 
 
 async def copy(config: Config, target_url: str, *, replace: bool, progress: Progress | None = None) -> int:
-    """Returns the number of rows. The source is left as it is."""
+    """Copy the database to another, and return the number of rows."""
     if not target_url.startswith(("postgresql://", "postgres://")):
         raise InvalidInput("That is not a PostgreSQL address. Use postgresql://user@host/name.")
     async with (
@@ -104,7 +104,10 @@ async def _check_empty(session: Session, name: str, *, replace: bool) -> None:
 
 
 async def _doubt_unfinished_work(session: Session) -> None:
-    """It may have been done since the backup. As after a crash, Bob looks before he sends, and repeats no effect."""
+    """Mark restored work as possibly done.
+
+    It may have been done since the backup. As after a crash, Bob looks before he sends, and repeats no effect.
+    """
     unfinished = col(Work.state).in_(("waiting", "running"))
     await session.exec(update(Work).where(unfinished).values(state="waiting", attempts=Work.attempts + 1))
     await session.exec(update(Approval).where(col(Approval.state) == "approved").values(state="acting"))

@@ -207,7 +207,10 @@ async def activity(visit: Visit, event: Words = "", person: Words = "", before: 
 
 
 def _detail(event: str, detail: str) -> str:
-    """A setting is recorded by its name in the code, and shown as the form has it."""
+    """Return an event's detail for display.
+
+    A setting is recorded by its name in the code, and shown as the form has it.
+    """
     name, _, value = detail.partition(": ")
     if event != Event.SETTING_CHANGED or not (about := ABOUT.get(name)):
         return detail

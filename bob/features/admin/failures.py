@@ -116,7 +116,7 @@ async def _close(session: Session, work: Work) -> dict[str, Any]:
 
 
 async def _say_sorry(services: Services, work: Work) -> None:
-    """In the conversation if the work belongs to one, and otherwise in the person's DM."""
+    """Apologise in the conversation that the work belongs to, or else in the person's DM."""
     async with services.db.read() as session:
         place, since = await _place_of(session, work)
         person_id, reply_key = await _person_of(session, work), await _reply_key(session, work)
@@ -134,7 +134,7 @@ async def _say_sorry(services: Services, work: Work) -> None:
 
 
 async def _place_of(session: Session, work: Work) -> tuple[Place | None, str]:
-    """Where everyone is waiting for the work, if anywhere, and a timestamp from before it failed."""
+    """Return where everyone is waiting for the work, if anywhere, and a timestamp from before it failed."""
     if work.kind == queue.MESSAGE and (conversation := await session.get(Conversation, work.ids["conversation"])):
         return conversations.place_of(conversation), work.ids["ts"]
     if job := await _job_behind(session, work):
@@ -154,7 +154,7 @@ async def _reply_key(session: Session, work: Work) -> str:
 
 
 async def _job_behind(session: Session, work: Work) -> Job | None:
-    """The job that asked for this approval, or sent this mail."""
+    """Return the job that asked for this approval, or sent this mail."""
     part: Approval | Mail | None = None
     if work.kind == pause.KIND:
         part = await session.get(Approval, work.ids["approval"])

@@ -49,7 +49,10 @@ async def activity(
 
 
 async def spending(services: Services, viewer: Viewer, day_count: int) -> Spending:
-    """Days are the viewer's. The budget's month is in UTC, as it is the same for everyone."""
+    """Return the tokens used in the last days.
+
+    Days are the viewer's. The budget's month is in UTC, as it is the same for everyone.
+    """
     check_admin(viewer)
     timezone = zone(viewer.person.timezone)
     today = clock.now().astimezone(timezone).date()

@@ -30,7 +30,10 @@ async def tokens(visit: Visit) -> Response:
 
 @router.post("/tokens")
 async def create(visit: Visit) -> Response:
-    """The secret reaches the next page in a cookie, so that reloading that page makes no second token."""
+    """Create a token.
+
+    The secret reaches the next page in a cookie, so that reloading that page makes no second token.
+    """
     for purpose in PURPOSES:
         if purpose == visit.text("purpose"):
             secret, response = (
@@ -61,7 +64,7 @@ async def _page(visit: Visitor, secret: str) -> Response:
 
 
 def _recipes(url: str, token: str) -> list[tuple[str, str, str]]:
-    """For each tool: its name, where the lines go, and the lines."""
+    """Return how to connect each tool: its name, where the lines go, and the lines."""
     cursor = {"mcpServers": {"bob": {"url": f"{url}/mcp", "headers": {"Authorization": f"Bearer {token}"}}}}
     claude = f'claude mcp add --scope user --transport http bob "{url}/mcp" --header "Authorization: Bearer {token}"'
     codex = f'[mcp_servers.bob]\nurl = "{url}/mcp"\nhttp_headers = {{ Authorization = "Bearer {token}" }}'

@@ -33,7 +33,10 @@ class Caller:
     purpose: Purpose
 
     async def channel_id(self, named: str) -> str:
-        """A channel that they are not in looks the same as one that does not exist."""
+        """Return the id of the named channel.
+
+        A channel that they are not in looks the same as one that does not exist.
+        """
         wanted = named.strip().removeprefix("channel:").removeprefix("#")
         # An outsider reads a channel's items only from inside it.
         joined = {} if self.person.is_outsider else await self.services.directory.channels_of(self.person)
@@ -47,7 +50,7 @@ class Caller:
         return await history.confirmed(self.services.db, self.services.directory, audience)
 
     async def scope(self, named: str) -> str:
-        """`private`, `workspace`, or a channel."""
+        """Return the scope for `private`, `workspace` or a channel's name."""
         own = scopes.private(self.person.id)
         if named in ("private", own):
             return own
@@ -64,7 +67,7 @@ class Caller:
 
 
 async def caller(services: Services, secret: str) -> Caller | None:
-    """None for a token that is unknown or revoked, or whose owner has left."""
+    """Return the token's owner, or None if it is unknown or revoked or they have left."""
     db = services.db
     async with db.read() as session:
         if not (token := await tokens.find(session, secret)):
@@ -135,7 +138,7 @@ async def search(caller: Caller, words: str, kinds: Sequence[Kind], channel: str
 
 
 async def read(caller: Caller, item_id: int, channel: str, part: int) -> tuple[Found, int]:
-    """And how many parts it has. Only a long file has more than one."""
+    """Return one part of an item, and how many parts it has. Only a long file has more than one."""
     audience = await _audience(caller, channel)
     async with caller.services.db.read() as session:
         if not (found := await reading.read(session, audience, [item_id])):
@@ -170,7 +173,7 @@ async def usable_skills(caller: Caller, channel: str) -> list[Known]:
 
 
 async def load_skill(caller: Caller, name: str, path: str, channel: str) -> tuple[str, list[str]]:
-    """The text of its `SKILL.md`, or of the file at `path`, and the paths of its other files."""
+    """Return a skill's `SKILL.md` or its file at `path`, and the paths of its other files."""
     audience = await _audience(caller, channel)
     async with caller.services.db.read() as session:
         if not (known := (await skills.by_name(session, audience, [name])).get(name)):
@@ -187,7 +190,7 @@ async def load_skill(caller: Caller, name: str, path: str, channel: str) -> tupl
 
 
 async def propose(caller: Caller, proposal: Proposal) -> str:
-    """Returns what to tell the person."""
+    """Store a proposal, and return what to tell the person."""
     person, scope = caller.person, await caller.scope(proposal.scope)
     actor = Actor.of(person, [scopes.owner_of(scope)], kind="agent")
     draft = Draft(

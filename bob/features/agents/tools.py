@@ -87,7 +87,7 @@ class Remote:
             return self._client
 
     async def _keep(self, settled: asyncio.Event) -> None:
-        """The library needs a connection to be opened and closed by the same task."""
+        """Hold the connection open. The library needs a connection to be opened and closed by the same task."""
         try:
             async with asyncio.timeout(CONNECT_SECONDS) as deadline, AsyncExitStack() as stack:
                 client = await self._open(stack)

@@ -71,7 +71,10 @@ async def _find_people(run: Run, wanted: FindingPeople) -> Result:
 
 
 def _is_open(run: Run, room: Room) -> bool:
-    """Any member can see who is in a public channel, also in one that Bob is not in."""
+    """Return whether the channel's members may be listed.
+
+    Any member can see who is in a public channel, also in one that Bob is not in.
+    """
     as_if_joined = replace(room, channel=Channel(id=room.id, kind=room.channel.kind))
     is_public = room.channel.kind == "public"
     return readings.may_read(run.briefing.audience, as_if_joined if is_public else room, run.briefing.request.room)

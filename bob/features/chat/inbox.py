@@ -94,7 +94,7 @@ class Inbox:
 
 
 def place_of(message: Message, *, is_dm: bool) -> Place:
-    """In a channel, every message is in a thread or could start one."""
+    """Return where to answer a message. In a channel, every message is in a thread or could start one."""
     return Place(message.channel_id, message.thread or ("" if is_dm else message.ts))
 
 
@@ -143,7 +143,7 @@ async def receive(services: Services, message: Message, *, is_dm: bool, mentions
 async def open_request(
     services: Services, conversation_id: int, ts: str, from_event: Message | None = None
 ) -> Request | None:
-    """None if the message is gone. Without the event in hand, as after a crash, its text comes from Slack."""
+    """Return the request, or None if its message is gone. After a crash, its text comes from Slack."""
     message = from_event or await _read_again(services, conversation_id, ts)
     if message is None or message.from_bot:
         return None
@@ -226,7 +226,7 @@ async def _follow(session: Session, channel_id: str, ts: str, edited: Message | 
 
 
 async def _calls_a_teammate(services: Services, message: Message) -> bool:
-    """Slack knows no teammate, so "@Scout" arrives as plain text."""
+    """Return whether the message calls a teammate. Slack knows no teammate, so "@Scout" arrives as plain text."""
     if "@" not in message.typed or message.is_for_someone_else:
         return False
     async with services.db.read() as session:
@@ -236,7 +236,10 @@ async def _calls_a_teammate(services: Services, message: Message) -> bool:
 async def _hand_over(
     session: Session, conversation: Conversation, message: Message, team: Sequence[Teammate], *, is_first: bool
 ) -> None:
-    """A conversation starts with the channel's default, and stays with whoever was called last."""
+    """Set the conversation's teammate.
+
+    A conversation starts with the channel's default, and stays with whoever was called last.
+    """
     if not team:
         return
     called, _ = teammates.addressed(message, team)

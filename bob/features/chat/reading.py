@@ -137,7 +137,10 @@ async def _page(run: Run, channel_id: str, span: _Span) -> tuple[list[Message], 
 
 
 def _in_order(threads: list[list[Message]]) -> list[Message]:
-    """A reply that was also sent to the channel stays in its thread alone."""
+    """Return the threads' messages in reading order.
+
+    A reply that was also sent to the channel stays in its thread alone.
+    """
     return [*{message.ts: message for thread in reversed(threads) for message in thread}.values()]
 
 

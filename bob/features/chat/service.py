@@ -71,7 +71,7 @@ async def learned(services: Services, viewer: Viewer, conversation_id: int) -> l
 
 
 async def undo_learning(services: Services, viewer: Viewer, conversation_id: int) -> int:
-    """Returns how many notes were taken back."""
+    """Take back what Bob picked up in a conversation, and return how many notes that was."""
     async with services.db.write() as session:
         conversation = await session.get(Conversation, conversation_id)
         visible = {item.id for item in await read.picked_up_in(session, viewer.reach, conversation_id)}
@@ -129,7 +129,7 @@ async def _held_answer(session: Session, viewer: Viewer, item_id: int) -> tuple[
 
 
 async def _job(session: Session, viewer: Viewer, job_id: int) -> Job:
-    """A job is open to whoever could see its reply."""
+    """Return a job, if the viewer could see its reply."""
     job = await session.get(Job, job_id)
     if job and (
         job.person_id == viewer.person.id or (not job.is_private and job.channel_id in viewer.actor.channel_ids)
@@ -141,7 +141,7 @@ async def _job(session: Session, viewer: Viewer, job_id: int) -> Job:
 async def decide_approval(
     services: Services, viewer: Viewer, approval_id: int, *, approves: bool
 ) -> ApprovalState | None:
-    """None if this click decided it. Otherwise, the state that it was already in."""
+    """Approve or deny. Return None if this click decided it, or else the state that it was already in."""
     # People click again when Bob is busy, and those clicks must not lengthen the line of writers.
     async with services.db.read() as session:
         if (state := (await _theirs(session, viewer, approval_id))[0].state) != "waiting":
@@ -161,7 +161,7 @@ async def decide_approval(
 
 
 async def ask_again(services: Services, viewer: Viewer, approval_id: int) -> bool:
-    """Runs the request as a new job. False if that was done before."""
+    """Run the request as a new job. Return False if that was done before."""
     async with services.db.write() as session:
         approval, job = await _theirs(session, viewer, approval_id)
         if approval.state not in approvals.MAY_ASK_AGAIN or await tombstones.among(session, [(job.channel_id, job.ts)]):
@@ -216,7 +216,7 @@ class Since:
 async def jobs(
     services: Services, viewer: Viewer, before: int | None, limit: int, *, only_own: bool, words: str = ""
 ) -> list[Job]:
-    """Newest first. A job is open to whoever could see its reply. `words` are sought in stored chats."""
+    """List the jobs whose reply the viewer could see, newest first. `words` are sought in stored chats."""
     newest = select(Job).order_by(col(Job.id).desc()).limit(limit)
     newest = newest.where(Job.id < before) if before else newest
     if words:
@@ -252,7 +252,7 @@ async def since(services: Services, viewer: Viewer, job: Job, given: Collection[
 
 
 async def verdicts(services: Services, job: Job) -> str:
-    """In words, for a job whose receipt the viewer has opened. Empty if nobody gave one."""
+    """Describe how people rated a job whose receipt the viewer has opened. Empty if nobody did."""
     async with services.db.read() as session:
         up, down = await guidance.count_feedback(session, job.id)
     return f"Feedback: {up} 👍, {down} 👎" if up or down else ""

@@ -47,7 +47,7 @@ async def run_command(ctx: Context, text: str) -> Outcome:
 
 
 def command_in(commands: Mapping[str, Command], message: str) -> str | None:
-    """The command that a mention or DM stands for, as Slack delivers no slash commands inside threads."""
+    """Return the command that a mention or DM stands for, as Slack delivers no slash commands inside threads."""
     name, rest = _split(message)
     if name == "/bob":
         # "remember" is read as in any message, which keeps the message as the note's source.

@@ -41,7 +41,7 @@ async def browse(visit: Visit, folder: Words = "", q: Words = "", skip: Count = 
 
 @router.post("")
 async def upload(visit: Visit) -> Response:
-    """One file that is refused does not hold up the others."""
+    """Save the uploaded files. One file that is refused does not hold up the others."""
     (scope, wider), folder = policy.read_choice(visit.text("place")), visit.text("folder")
     editor.check_place(visit.viewer, scope)
     chosen = [one for one in visit.form.getlist("file") if isinstance(one, UploadFile) and one.filename]
@@ -75,7 +75,7 @@ async def show(visit: Visit, file_id: Id, skip: Count = 0, page: Count = 0) -> R
 
 @router.get("/{file_id}/download")
 async def download(visit: Visit, file_id: Id) -> Response:
-    """Never with the file's own type: a browser must save it, whatever is inside."""
+    """Send the file as a download, never with its own type, so that a browser saves it whatever is inside."""
     item, content = await service.download(visit.services, visit.viewer, file_id)
     disposition = f"attachment; filename*=UTF-8''{quote(files.name_of(item.title), safe='')}"
     return Response(content, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
@@ -184,7 +184,7 @@ async def _file_page(
 
 
 def _usual_place(folder: service.Folder) -> str | None:
-    """Whom a folder's files are for, or None if they differ and the person has to choose."""
+    """Return whom a folder's files are for, or None if they differ and the person has to choose."""
     if not folder.path or not (folder.files or folder.folders):
         return ""
     used = {policy.choice_of(file) for file in folder.files}

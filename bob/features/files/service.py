@@ -42,7 +42,7 @@ async def add(
     wider: bool = False,
     readers: Readers | None = None,
 ) -> Saved:
-    """Needs no Slack. `wider` releases it to a channel's outsiders, or lets it follow its owner into channels."""
+    """Save a file. `wider` releases it to a channel's outsiders, or lets it follow its owner into channels."""
     async with db.read() as session:
         await files.check_may_save(session, actor, scope)
     upload = await files.prepare(path, content, readers)
@@ -59,7 +59,7 @@ async def are_switched_on(services: Services) -> bool:
 
 
 async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> tuple[list[Entry], int]:
-    """One page, newest or best first, and how many there are in all."""
+    """Return one page of files, newest or best first, and how many there are in all."""
     matches = [hit.item for hit in await search(services, viewer, words)] if words else []
     async with services.db.read() as session:
         if words:
@@ -70,7 +70,7 @@ async def listing(services: Services, viewer: Viewer, words: str, offset: int, l
 
 
 async def search(services: Services, viewer: Viewer, words: str) -> list[Hit]:
-    """Each file once, with its best passage. Those that match by name come first."""
+    """Find files, each with its best passage. Those that match by name come first."""
     query = Query(words, kinds=("file",), timezone=viewer.person.timezone, limit=MOST_MATCHES)
     hits = await services.search.find(viewer.here, query)
     async with services.db.read() as session:
@@ -91,7 +91,7 @@ async def folder(services: Services, viewer: Viewer, path: str, offset: int, lim
 async def preview(
     services: Services, viewer: Viewer, item_id: int, offset: int, limit: int, from_page: int | None = None
 ) -> tuple[Item, list[Piece], int]:
-    """The text as Bob reads it: some of the passages, and how many there are."""
+    """Return a file, some of its passages as Bob reads them, and how many there are."""
     async with services.db.read() as session:
         item = await files.get(session, viewer.reach, item_id)
         return item, *await files.passages(session, viewer.reach, item_id, offset, limit, from_page=from_page)

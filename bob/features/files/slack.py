@@ -65,7 +65,10 @@ def _row(entry: Entry, timezone: str) -> list[Block]:
 
 @router.action("remember_this.file")
 async def remember_file(ctx: Context, _: str) -> Outcome:
-    """Beside a picture, or with files switched off, it is the words that are meant."""
+    """Handle *Remember this* on a message with files.
+
+    Beside a picture, or with files switched off, it is the words that are meant.
+    """
     message: Message = ctx.fields["message"]
     if message.typed and not (attachments.has_readable(message) and await service.are_switched_on(ctx.services)):
         return await ctx.router.actions["remember_this"](ctx, "")

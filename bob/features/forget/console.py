@@ -88,7 +88,7 @@ async def ask(visit: Visit) -> Response:
 
 @forget_router.post("/forget")
 async def search(visit: Visit) -> Response:
-    """The topic is posted, so that it stays out of the browser's history."""
+    """Start a preview of forgetting a topic. The topic is posted, so that it stays out of the browser's history."""
     services, topic = visit.services, visit.text("topic")
     try:
         plan_id = await service.preview(services.db, services.search, await planner_of(visit), topic)

@@ -101,7 +101,7 @@ def _cases(notes: Sequence[tuple[NoteSummary, bytes | None]], today: date) -> li
 
 
 def _names_a_past_day(note: NoteSummary, today: date) -> bool:
-    """Whether the last day in it was still to come when it was said, and is over now."""
+    """Return whether the last day in it was still to come when it was said, and is over now."""
     if note.expires_at:
         return note.expires_at <= clock.now()
     named = date_mentions.find(note.text, note.at.date()) if re.search(r"\d", note.text) else []

@@ -29,7 +29,7 @@ Format = Literal["json", "md"]
 
 
 async def request_export(services: Services, viewer: Viewer, form: Format) -> None:
-    """Bob sends it in their DM."""
+    """Queue an export of the person's data, which Bob sends in their DM."""
     ids = {"person": viewer.person.id, "form": form, "since": ts_of(clock.now())}
     async with services.db.write() as session:
         await queue.enqueue(session, EXPORT, f"{viewer.person.id}:{form}", ids)
@@ -138,7 +138,7 @@ def _as_json(value: object) -> str:
 
 
 def _as_markdown(sections: dict[str, list[Record]]) -> str:
-    """Each record is an indented block, in which nothing that people wrote is markup."""
+    """Format an export as Markdown. Each record is an indented block, in which nothing that people wrote is markup."""
     lines = ["# What Bob holds about you"]
     for section, records in sections.items():
         lines += ["", f"## {section.capitalize()} ({len(records):,})"] if records else []

@@ -68,7 +68,7 @@ async def show(db: Database, planner: Planner, plan_id: int, offset: int = 0, li
 
 
 async def tick(db: Database, planner: Planner, plan_id: int, shown: Collection[int], ticked: Collection[int]) -> None:
-    """Of the rows with the numbers in `shown`, those in `ticked` will go and the others will stay."""
+    """Store the ticks: of the rows numbered in `shown`, those in `ticked` will go and the others will stay."""
     async with db.write() as session:
         plan = await _own(session, planner, plan_id)
         for batch in in_batches(shown):

@@ -45,7 +45,7 @@ async def run(lease: Lease) -> None:
 
 
 async def apply_change(lease: Lease) -> None:
-    """An admin shortened the time, or switched stored chats off."""
+    """Delete what is due now that an admin has shortened the time, or switched stored chats off."""
     changed_at = datetime.fromisoformat(lease.work.ids["at"])
     if lease.work.ids["all_chats"]:
         await _drain(lease.db, expiry.drop_chats, changed_at)
@@ -64,7 +64,7 @@ async def _sweep(db: Database, stored_by: datetime) -> None:
 
 
 async def _drain(db: Database, batch: Batch, stored_by: datetime) -> None:
-    """Each batch has a transaction of its own, so that other writers get their turn."""
+    """Run batches until none is left. Each batch has a transaction of its own, so that other writers get their turn."""
     has_more = True
     while has_more:
         async with db.write() as session:

@@ -143,7 +143,10 @@ async def confirm(db: Database, planner: Planner, plan_id: int) -> Result:
 
 
 async def sweep(lease: queue.Lease) -> None:
-    """Runs after a job that was under way. The gate stopped its writes to memory, but not to its own records."""
+    """Clear a forgotten topic from the records of a job that was under way.
+
+    The gate stopped only its writes to memory.
+    """
     async with lease.write() as session:
         job = (await session.exec(select(Job).where(Job.key == lease.work.ids["job"]))).first()
         if job is None:
@@ -168,7 +171,10 @@ async def _deletable(session: Session, planner: Planner, item_id: int, version: 
 async def _lines_for_repeats(
     session: Session, planner: Planner, repeats: dict[int, int], going: Sequence[Item]
 ) -> list[PlanLine]:
-    """`repeats` has the id of what each one repeats. Only Bob's own drafts are ticked."""
+    """Return the plan's lines for items that repeat what goes.
+
+    `repeats` has the id of what each one repeats. Only Bob's own drafts are ticked.
+    """
     going_ids = {item.id for item in going}
     return [
         PlanLine(
@@ -191,7 +197,10 @@ def _line_for(direction: Direction, *, goes: bool, repeated_id: int = 0) -> Plan
 async def _by_meaning(
     db: Database, search: Search, planner: Planner, typed: str, listed: Collection[int]
 ) -> list[PlanLine]:
-    """A guess is ticked only when search and the vectors agree on it. The rest is offered."""
+    """Return the plan's lines for items that are close in meaning.
+
+    A guess is ticked only when search and the vectors agree on it. The rest is offered.
+    """
     # What has the words ranks first, and must not take the places of what has not.
     query = Query(typed, ("note", "message", "skill", "file"), limit=_MOST_BY_MEANING + len(listed))
     hits = [hit for hit in await search.find(planner.audience, query) if hit.item.id not in listed][:_MOST_BY_MEANING]

@@ -65,7 +65,7 @@ async def delete(ctx: Context, item_id: int, version: int | None = None) -> Scre
 
 @router.action("note.delete")
 async def delete_item(ctx: Context, value: str) -> Screen:
-    """The value is the item's id and, where the button has one, its version."""
+    """Delete an item. The value is the item's id and, where the button has one, its version."""
     preview = await delete(ctx, *map(int, value.split()))
     return preview or await ctx.again("Deleted. It's gone from my memory.")
 
@@ -109,7 +109,7 @@ async def page(ctx: Context, value: str) -> Screen:
 
 @router.action("plan.tick")
 async def tick(ctx: Context, ticked: str | list[str]) -> Screen:
-    """An emptied tick box has no value, so its block's id says which row it is."""
+    """Store one row's tick. An emptied tick box has no value, so its block's id says which row it is."""
     _, plan_id, number, row = ctx.origin.again.split()
     shown = [int(row)]
     await plans.tick(ctx.services.db, Planner.of(ctx.viewer), int(plan_id), shown, shown if ticked else [])

@@ -106,7 +106,7 @@ async def run_nightly(services: Services, lease: Lease) -> None:
 
 
 async def waiting(db: Database, planner: Planner) -> int:
-    """How many finds of the last look nobody has acted on."""
+    """Return how many finds of the last look nobody has acted on."""
     async with db.read() as session:
         return await clutter.count(session, planner.audience)
 
@@ -118,7 +118,7 @@ async def consult(services: Services, planner: Planner) -> str:
 
 
 async def preview(db: Database, planner: Planner) -> int:
-    """Looks afresh, and returns the id of a plan for `plans.show`."""
+    """Look for clutter afresh, and return the id of a plan for `plans.show`."""
     await _look_through(db, planner.scopes)
     async with db.write() as session:
         lines = [

@@ -32,7 +32,7 @@ async def list_rules(services: Services, viewer: Viewer) -> list[Rule]:
 
 
 async def rules_waiting_for(services: Services, viewer: Viewer) -> int:
-    """How many rules this person can approve, or wrote and can now turn on."""
+    """Return how many rules this person can approve, or wrote and can now turn on."""
     person_id = viewer.person.id
     return sum(
         rule.waits_for(person_id) if rule.missing else rule.item.author_id == person_id
@@ -53,7 +53,7 @@ async def propose_rule(services: Services, viewer: Viewer, text: str, said: Said
 
 
 async def take_step(services: Services, viewer: Viewer, step: str, item_id: int, version: int) -> str:
-    """`version` is the text that the person had before them. Returns what to tell them."""
+    """Take a step on the `version` of a rule that the person saw, and return what to tell them."""
     if step not in STEPS:
         raise Refused("I can't do that to a rule. Open the list again.")
     act, done = STEPS[step]
@@ -63,7 +63,7 @@ async def take_step(services: Services, viewer: Viewer, step: str, item_id: int,
 
 
 def steps_for(rule: Rule, person_id: str) -> dict[str, str]:
-    """What this person can do next, with each step's label."""
+    """Return what this person can do next, with each step's label."""
     possible = {
         ("on", "Turn on"): not (rule.is_on or rule.missing or rule.item.locked),
         ("off", "Turn off"): rule.is_on and not rule.item.locked,
@@ -99,7 +99,7 @@ async def save_instructions(services: Services, viewer: Viewer, text: str, *, ve
 
 
 async def rate_reply(services: Services, viewer: Viewer, job_id: int, *, helped: bool) -> bool:
-    """Returns whether it was recorded, which it is only in full mode."""
+    """Record a rating, and return whether that was done, which it is only in full mode."""
     job = (await chat.receipt(services, viewer, job_id)).job
     if viewer.actor.may_write:
         async with services.db.write() as session:

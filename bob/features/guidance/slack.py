@@ -156,5 +156,8 @@ async def add_lesson(ctx: Context, _: str) -> Screen:
 
 
 def _is_on_a_private_answer(ctx: Context) -> bool:
-    """A message in return would take the place of the answer."""
+    """Return whether the click was on an answer that only the person sees.
+
+    A message in return would take the place of the answer.
+    """
     return ctx.origin.container == "ephemeral" and not ctx.origin.again

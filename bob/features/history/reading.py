@@ -81,7 +81,7 @@ async def request_thread(session: Session, place: Place, key: str) -> None:
 
 
 async def with_names(services: Services, messages: Sequence[Message]) -> list[Message]:
-    """History can serve all members, so it names no private channel."""
+    """Return the messages with names in place of ids. History can serve all members, so it names no private channel."""
     return await services.directory.with_names(messages, only_public=True)
 
 
@@ -179,7 +179,10 @@ class _Reading:
                 self._record = record.sqlmodel_update(progress)
 
     def _start(self) -> str:
-        """When more days are to be kept, the reading goes on from where the last one ended."""
+        """Return the timestamp at which to start reading.
+
+        When more days are to be kept, the reading goes on from where the last one ended.
+        """
         days_read = self._record.read_days if self._is_first else 0
         return ts_of(clock.now() + timedelta(days=1 - days_read))
 

@@ -55,7 +55,10 @@ async def _search(run: Run, wanted: SearchingHistory) -> Result:
 
 
 async def _channels_named(run: Run, name: str) -> list[str]:
-    """The refusal is the same for a channel that is not there, so it tells nothing about private ones."""
+    """Return the channels of this name that may be searched.
+
+    The refusal is the same for a channel that is not there, so it tells nothing about private ones.
+    """
     if not (name := name.strip().removeprefix("#").casefold()):
         return []
     async with run.services.db.read() as session:

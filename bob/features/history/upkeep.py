@@ -50,7 +50,7 @@ async def follow_rename(lease: Lease) -> None:
 
 
 async def sweep(db: Database, oldest: datetime | None = None) -> None:
-    """Each batch has a transaction of its own, so that other writers get their turn."""
+    """Delete expired history. Each batch has a transaction of its own, so that other writers get their turn."""
     await _expire(db)
     if oldest:
         await _drop_until(db, oldest)

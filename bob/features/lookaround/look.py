@@ -47,7 +47,10 @@ class Verdict(BaseModel):
 
 
 async def is_answerable(services: Services, question: Message, asker: Person) -> bool:
-    """Without a model he can only quote notes and history, so he offers only when some match."""
+    """Return whether Bob can help.
+
+    Without a model he can only quote notes and history, so he offers only when some match.
+    """
     text = secrets.mask(question.typed)
     # Nobody asked him, so the asker's private notes stay out of it.
     grants = (Grant(scopes.WORKSPACE), Grant(scopes.channel(question.channel_id)))

@@ -41,7 +41,7 @@ async def record(session: Session, question: Message, *, can_help: bool) -> None
 
 
 async def is_still_there(services: Services, channel_id: str, person_id: str) -> bool:
-    """Asked of Slack itself, as Bob's own copy can be minutes old."""
+    """Ask Slack whether the person is in the channel, as Bob's own copy can be minutes old."""
     return any(channel.id == channel_id for channel in await services.slack.channels_of(person_id))
 
 

@@ -36,7 +36,10 @@ def is_open_to_looking(channel: Channel | ChannelInfo) -> bool:
 
 
 def may_be_asked(person: Person, question: Message) -> bool:
-    """What someone said with memory off is not for Bob to pick up, even after they switch it on again."""
+    """Return whether Bob may offer help with this question.
+
+    What someone said with memory off is not for Bob to pick up, even after they switch it on again.
+    """
     return person.is_member and person.uses_memory and question.ts > person.mode_from
 
 
@@ -50,17 +53,17 @@ def is_question(message: Message) -> bool:
 
 
 def is_unanswered(message: Message, later: Sequence[Message]) -> bool:
-    """In doubt a question counts as answered, and Bob stays quiet."""
+    """Return whether nobody has answered. In doubt a question counts as answered, and Bob stays quiet."""
     return not message.reply_count and is_question(message) and not any(_settles(one, message) for one in later)
 
 
 def unanswered(messages: Sequence[Message]) -> list[Message]:
-    """`messages` are one page of a channel's, oldest first."""
+    """Return the unanswered questions in one page of a channel's messages, which come oldest first."""
     return [message for number, message in enumerate(messages) if is_unanswered(message, messages[number + 1 :])]
 
 
 async def not_off_limits(session: Session, channel_id: str, found: Sequence[Message]) -> list[Message]:
-    """Without what Bob was told to forget, and what has been, or was not to be, a conversation with him."""
+    """Leave out what Bob was told to forget, and what has been, or was not to be, a conversation with him."""
     if not found:
         return []
     stamps = [question.ts for question in found]
@@ -135,7 +138,10 @@ OFFERS_KEPT_FOR = timedelta(days=30)
 
 
 async def claim_look(session: Session) -> bool:
-    """Looks are spread evenly, so that a day's are not all spent in its first hour."""
+    """Claim the next look, if one is due.
+
+    Looks are spread evenly, so that a day's are not all spent in its first hour.
+    """
     now = clock.now()
     recent = (await session.exec(select(Look.at).where(Look.at >= now - DAY))).all()
     if len(recent) >= LOOKS_A_DAY or any(at > now - DAY / LOOKS_A_DAY for at in recent):
@@ -154,7 +160,7 @@ async def claim_offer(session: Session, offer_id: int) -> bool:
 
 
 async def left_alone(session: Session, person_ids: Collection[str], *, but_for: int = 0) -> set[str]:
-    """Those who said never to ask, or who have had their offer this week."""
+    """Return the people who said never to ask, or who have had their offer this week."""
     this_week = (col(Offer.sent_at) >= clock.now() - BETWEEN_OFFERS, col(Offer.id) != but_for)
     found: set[str] = set()
     for batch in in_batches(person_ids):
@@ -164,7 +170,7 @@ async def left_alone(session: Session, person_ids: Collection[str], *, but_for: 
 
 
 async def purge(session: Session) -> None:
-    """By now these rows count against no cap, and their questions are too old to be found again."""
+    """Delete old rows. By now these rows count against no cap, and their questions are too old to be found again."""
     await session.exec(delete(Look).where(col(Look.at) < clock.now() - 2 * DAY))
     await session.exec(delete(Offer).where(col(Offer.found_at) < clock.now() - OFFERS_KEPT_FOR))
 
@@ -178,7 +184,7 @@ _FRIDAY_OFF = {"Africa/Algiers", "Africa/Cairo", "Africa/Tripoli"} | {
 
 
 def next_working_moment(moment: datetime, timezone: str) -> datetime:
-    """The moment itself, if it is in working hours."""
+    """Return the first moment in working hours from this one on."""
     local = moment.astimezone(zone(timezone))
     workdays = (6, 0, 1, 2, 3) if timezone in _FRIDAY_OFF else range(5)
     if local.weekday() in workdays and OPENS <= local.time() < CLOSES:

@@ -25,7 +25,7 @@ HELPING = "help"
 async def start_helping(
     session: Session, person_id: str, dm_channel_id: str, offer_ts: str, channel_id: str, question_ts: str
 ) -> bool:
-    """False if this offer was taken up before."""
+    """Start the job for an accepted offer. Return False if it was taken up before."""
     ids = {"person": person_id, "dm": dm_channel_id, "channel": channel_id, "question": question_ts}
     ids["ts"] = ts_of(clock.now())
     lane = conversations.lane_of(Place(dm_channel_id))
@@ -65,7 +65,7 @@ async def _question(services: Services, person_id: str, channel_id: str, ts: str
 
 
 async def accept(services: Services, viewer: Viewer, offer_id: int) -> None:
-    """Starts one job, however often it is clicked."""
+    """Accept an offer. That starts one job, however often it is clicked."""
     async with services.db.write() as session:
         offer = await _own(session, viewer, offer_id)
         if offer is None or offer.state not in ("sent", "accepted"):

@@ -160,7 +160,7 @@ async def _claims(services: Services, viewer: Viewer, note: Item, near: Sequence
 async def _reconcile(
     services: Services, lease: Lease, viewer: Viewer, note: Item, claims: Sequence[Claim]
 ) -> Reconciled | None:
-    """Returns None if the note, or the right to change it, has not lasted through the model's call."""
+    """Reconcile a note. Return None if it, or the right to change it, has not lasted through the model's call."""
     actor = replace(viewer.actor, kind="bob")
     try:
         async with lease.write() as session:

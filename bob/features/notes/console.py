@@ -71,7 +71,7 @@ async def memory(
 
 @list_router.get("/memory/suggestions")
 async def suggestions(visit: Visit, q: Words = "") -> list[dict[str, object]]:
-    """What the editor offers after an `@`."""
+    """Return what the editor offers after an `@`."""
     listing = await browse.listing(visit.services, visit.viewer, Wanted(q.strip()), SUGGESTIONS)
     named = await editor.skills_starting_with(visit.services, visit.viewer, q.strip(), SUGGESTIONS // 2)
     return [
@@ -137,7 +137,7 @@ async def show(visit: Visit, note_id: Id) -> Response:
 
 @note_router.post("/{note_id}")
 async def save(visit: Visit, note_id: Id) -> Response:
-    """Autosave asks for JSON. Without scripts, the same form is sent with its button."""
+    """Save the editor's form. Autosave asks for JSON. Without scripts, the same form is sent with its button."""
     viewer, typed = await viewer_for(visit, note_id), _typed(visit)
     try:
         opened = await editor.save(
@@ -226,7 +226,7 @@ def confirmed(visit: Visitor) -> int | None:
 
 
 async def viewer_for(visit: Visitor, note_id: int) -> Viewer:
-    """A covered note is as good as missing."""
+    """Return the viewer with whom to open a note. One that needs a Reveal counts as missing."""
     viewer = await oversight.approach(visit.services, visit.viewer, note_id)
     return visit.viewer if isinstance(viewer, Covered) else viewer
 
@@ -249,7 +249,7 @@ async def _new_page(visit: Visitor, typed: Typed, refusal: Refused | None = None
 async def _editor(
     visit: Visitor, viewer: Viewer, note_id: int, typed: Typed | None = None, refusal: Refused | None = None
 ) -> Response:
-    """After a refusal it shows what was typed, so that nothing is lost."""
+    """Render the editor. After a refusal it shows what was typed, so that nothing is lost."""
     opened = await editor.open_note(visit.services, viewer, note_id)
     note, channels = opened.note, await oversight.channels(visit.services, viewer)
     return await visit.page(

@@ -45,7 +45,7 @@ async def list_by_facet(
 
 
 async def link_choices(services: Services, viewer: Viewer, item: Item, each: int) -> tuple[list[Item], list[Item]]:
-    """What it links to now, and the nearest notes and skills that it does not."""
+    """Return what the item links to now, and the nearest notes and skills that it does not."""
     async with services.db.read() as session:
         linked = await lists.linked(session, viewer.reach, item.id)
     taken = {item.id, *(one.id for one in linked)}
@@ -74,7 +74,7 @@ async def set_details(
 
 
 async def title_changes(services: Services, viewer: Viewer, item: Item) -> list[TitleChange]:
-    """Newest first."""
+    """List the changes of the item's title, newest first."""
     async with services.db.read() as session:
         changes = await learning_log.title_changes(session, viewer.reach, item.id)
     names = await services.directory.names({change.actor_id for change in changes})
@@ -101,7 +101,7 @@ class OpenedNote:
 
     @property
     def stamp(self) -> str:
-        """Changes with all that the editor shows. A note's version follows only its text."""
+        """Return a value that changes with all that the editor shows. A note's version follows only its text."""
         note = self.note
         shown = (note.version, note.text, note.title, note.subject, note.labels, note.scope, note.staff_only)
         return drafts.fingerprint(repr((shown, [link.id for link in self.links])))
@@ -123,7 +123,10 @@ class Surroundings:
 
 
 async def open_note(services: Services, viewer: Viewer, item_id: int) -> OpenedNote:
-    """`viewer.reach` opens the note. Other notes come from `viewer.here`, which a Reveal does not widen."""
+    """Load a note for the editor.
+
+    `viewer.reach` opens the note. Other notes come from `viewer.here`, which a Reveal does not widen.
+    """
     async with services.db.read() as session:
         return await _opened(session, viewer, item_id)
 
@@ -168,7 +171,10 @@ async def add(
 async def save(
     services: Services, viewer: Viewer, item_id: int, typed: Typed, *, stamp: str, goes_on: bool
 ) -> OpenedNote:
-    """`goes_on` says that this editor made the note's last version, which the new text then replaces."""
+    """Save what was typed.
+
+    `goes_on` says that this editor made the note's last version, which the new text then replaces.
+    """
     try:
         return await _save(services, viewer, item_id, typed, stamp, goes_on)
     except HoldsSecret as refusal:
@@ -176,7 +182,7 @@ async def save(
 
 
 async def _take_back(services: Services, viewer: Viewer, item_id: int, typed: Typed, stamp: str) -> OpenedNote | None:
-    """Autosave may have stored the first half of a secret, which no check could know for one."""
+    """Undo an autosave. Autosave may have stored the first half of a secret, which no check could know for one."""
     async with services.db.write() as session:
         opened = await _opened(session, viewer, item_id)
         note = opened.note
@@ -250,6 +256,6 @@ async def _link(session: Session, viewer: Viewer, note: Item, typed: Typed) -> N
 
 
 async def skills_starting_with(services: Services, viewer: Viewer, typed: str, limit: int) -> list[Item]:
-    """For a name that is still being typed."""
+    """List the skills whose name starts with what has been typed so far."""
     async with services.db.read() as session:
         return await skills.named_like(session, viewer.here, "-".join(typed.lower().split()), limit) if typed else []

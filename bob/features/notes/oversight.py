@@ -32,7 +32,7 @@ class Covered:
 
 
 async def channels(services: Services, viewer: Viewer) -> dict[str, Channel]:
-    """By scope: the channels that the viewer is in and, for an admin, all the others."""
+    """Return, by scope, the channels that the viewer is in and, for an admin, all the others."""
     query = select(Channel).where(Channel.kind != "dm").order_by(col(Channel.name))
     if not viewer.actor.is_admin:
         query = query.where(col(Channel.id).in_(viewer.actor.channel_ids))
@@ -48,7 +48,7 @@ def widened(audience: Audience, keys: Iterable[str]) -> Audience:
 
 
 async def closed_among(services: Services, known: dict[str, Channel], keys: Collection[str]) -> set[str]:
-    """Those of these scopes whose channel is not certain to be public. It brings `known` up to date for them."""
+    """Return the scopes among `keys` whose channel is not certain to be public, and bring `known` up to date for them."""
 
     async def is_public(key: str) -> bool:
         channel = known[key]
@@ -69,7 +69,7 @@ def cover(note: Item, known: dict[str, Channel]) -> Covered:
 
 
 async def approach(services: Services, viewer: Viewer, item_id: int) -> Viewer | Covered:
-    """The viewer with whom to open or change this one note, or its cover."""
+    """Return the viewer with whom to open or change this one note, or its cover."""
     if not viewer.actor.is_admin:
         return viewer
     known = await channels(services, viewer)
@@ -97,7 +97,10 @@ async def reveal(services: Services, viewer: Viewer, item_id: int) -> None:
 
 
 async def _was_revealed(services: Services, viewer: Viewer, item_id: int) -> bool:
-    """The log entry is the permission, so there is no way to the text that leaves none."""
+    """Return whether the viewer has revealed the note.
+
+    The log entry is the permission, so there is no way to the text that leaves none.
+    """
     entry = select(Activity.id).filter_by(
         person_id=viewer.person.id, event=Event.NOTE_REVEALED, detail=f"note {item_id}"
     )

@@ -29,7 +29,10 @@ COMPARING = "comparing"
 
 
 async def from_command(services: Services, viewer: Viewer, text: str, said: Said) -> Post:
-    """Nobody else sees a command, so in a channel with outsiders its note is staff only."""
+    """Save a note from `/bob remember`.
+
+    Nobody else sees a command, so in a channel with outsiders its note is staff only.
+    """
     wish = intents.remember_request(f"remember {text}") or RememberRequest(text)
     if not wish.text:
         raise InvalidInput("Tell me what to remember, as in /bob remember we bill net 45.")
@@ -106,7 +109,10 @@ def is_open(room: Room, shown: list[Item]) -> bool:
 
 
 async def compare_later(session: Session, saved: Reconciled, person_id: str, place: Place, ts: str = "") -> None:
-    """With the `ts` of a request, the result may be posted for all to see. Otherwise only the person sees it."""
+    """Queue the comparison of a new note with those already there.
+
+    With the `ts` of a request, the result may be posted for all to see. Otherwise only the person sees it.
+    """
     if saved.outcome == "created" and saved.item.kind == "note":
         ids = {
             "item": saved.item.id,
@@ -126,7 +132,10 @@ async def check_on_the_record(session: Session, draft: Draft) -> None:
 
 
 async def _draft_from(services: Services, request: Request, wish: RememberRequest) -> Draft:
-    """Only what the person typed is saved unseen. Anything that they pasted, or that another said, is shown first."""
+    """Draft the note that a request asks for.
+
+    Only what the person typed is saved unseen. Anything that they pasted, or that another said, is shown first.
+    """
     message, said, text = request.message, request.said, wish.text
     is_typed = message.is_all_typed and not message.via_app
     if not is_typed:
@@ -152,7 +161,7 @@ async def _message_before(services: Services, request: Request) -> Message:
 
 
 def _words_of(message: Message, saver_id: str) -> str:
-    """Another person's "I" would read as the saver's."""
+    """Return the text to save for a message. Another person's "I" would read as the saver's."""
     is_plain = message.author_id == saver_id or message.from_bob or not message.text
     return message.text if is_plain else f"{message.author_name or 'Someone'} said: {message.text}"
 
@@ -160,7 +169,7 @@ def _words_of(message: Message, saver_id: str) -> str:
 def _draft(
     actor: Actor, room: Room | None, wish: RememberRequest, said: Said, said_at: datetime | None = None
 ) -> Draft:
-    """`said_at` is for what was said in the open, not in a command."""
+    """Draft a note. `said_at` is for what was said in the open, not in a command."""
     assert actor.person_id
     return Draft(
         scope=policy.scope_for_request(actor.person_id, room, wish.scope, is_preference=wish.preference),

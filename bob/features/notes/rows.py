@@ -46,7 +46,7 @@ def row(entry: Entry, viewer: Viewer) -> list[Block]:
 
 
 def skill_row(known: Known, viewer: Viewer) -> list[Block]:
-    """A draft has no *Keep* here, as a person must open it first."""
+    """Return a skill's row in a list. A draft has no *Keep* here, as a person must open it first."""
     skill, item = known.skill, known.item
     opening = Button("Open", "skill.open", str(item.id)) if item else Button("Open", "skill.built_in", skill.name)
     caption = [captions.caption(item, viewer.person.timezone), captions.described(item)] if item else ["Built in"]
@@ -69,7 +69,7 @@ def changes(item: Item, *others: Button) -> list[Button | Block]:
 
 
 def search_words(typed: str) -> str:
-    """They ride in the ids of buttons and blocks, which Slack keeps short."""
+    """Shorten search words, as they ride in the ids of buttons and blocks, which Slack keeps short."""
     if len(words := " ".join(typed.split())) > WORDS_LENGTH:
         raise InvalidInput(f"That search is longer than {WORDS_LENGTH} characters. Try a few words.")
     return words

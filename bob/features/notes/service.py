@@ -41,7 +41,7 @@ class Entry:
 
 
 async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> tuple[list[Entry], int]:
-    """One page, and how many there are in all."""
+    """Return one page of notes, and how many there are in all."""
     if words:
         matches = (await browse.matching(services, viewer.here, words, viewer.person.timezone)).every
         notes, total = await browse.page_of(services, viewer.here, matches, offset, limit), len(matches)
@@ -90,7 +90,7 @@ async def edit(services: Services, viewer: Viewer, item_id: int, text: str, *, v
 
 
 async def restore(services: Services, viewer: Viewer, item_id: int, number: int, version: int | None = None) -> Item:
-    """`version` is the note's when its history was opened."""
+    """Restore an earlier version. `version` is the note's when its history was opened."""
     async with services.db.write() as session:
         item = await read.get(session, viewer.reach, item_id)
         if not viewer.actor.is_admin:
@@ -144,7 +144,7 @@ async def question_before_move(services: Services, viewer: Viewer, item: Item, s
 async def move(
     services: Services, viewer: Viewer, item_id: int, scope: str, *, wider: bool, version: int | None = None
 ) -> Item:
-    """`version` is the item's when the person was asked."""
+    """Change an item's scope. `version` is the item's when the person was asked."""
     async with services.db.write() as session:
         item = await read.get(session, viewer.reach, item_id, IN_USE_OR_PROPOSED)
         check_not_system(item)
@@ -164,7 +164,7 @@ def check_not_system(item: Item) -> None:
 
 
 def _link(services: Services, viewer: Viewer, item: Item, sources: Sequence[Source]) -> str | None:
-    """Not into a DM or private channel that the viewer is not in: even that it exists may be private."""
+    """Link to the item's source, unless that is in a DM or private channel that the viewer is not in."""
     for source in sources:
         is_open = (
             source.author_id == viewer.person.id
@@ -210,7 +210,7 @@ async def disputes_of(session: Session, audience: Audience, found: Sequence[Item
 
 
 async def keep_both(services: Services, viewer: Viewer, item_id: int, version: int) -> None:
-    """Bob took a statement for a correction, and it was not one."""
+    """Undo a correction and keep both notes, as the statement was no correction."""
     async with services.db.write() as session:
         await undo.split(session, viewer.actor, await read.get(session, viewer.reach, item_id), version)
 

@@ -89,7 +89,10 @@ async def restore_retired(ctx: Context, item_id: str) -> Screen:
 
 
 def _on_screen(viewer: Viewer) -> Viewer:
-    """People open a list to show a channel what Bob knows, perhaps on a shared screen."""
+    """Return the viewer for whom to draw a list.
+
+    People open a list to show a channel what Bob knows, perhaps on a shared screen.
+    """
     if not viewer.is_in_channel:
         return viewer
     shared = tuple(grant for grant in viewer.here.grants if scopes.kind_of(grant.scope) != "private")
@@ -242,7 +245,7 @@ def guest_notice(item: Item) -> list[Block]:
 
 
 def _still_a_draft(ctx: Context, note: Item) -> Screen | None:
-    """A draft that is not in a list keeps its Save button."""
+    """Show a draft again with its Save button, if it is not in a list."""
     if note.status == "active" or note.kind != "note" or ctx.origin.again:
         return None
     draft = Reconciled(note, "proposed")

@@ -46,7 +46,7 @@ async def about(services: Services, viewer: Viewer) -> About:
 
 
 async def save(services: Services, viewer: Viewer, entered: Mapping[str, str]) -> str:
-    """Fields that are left out stay as they are. Returns the style that another note still asks for, in words."""
+    """Save the entered fields and leave the others. Return, in words, the style that another note still asks for."""
     async with services.db.write() as session:
         shown = (await _about(session, viewer.person.id)).values
         wanted = shown | {name: " ".join(value.split()) for name, value in entered.items()}
@@ -62,7 +62,7 @@ async def save(services: Services, viewer: Viewer, entered: Mapping[str, str]) -
 
 
 async def take_portrait(caller: Caller, collector: str, facts: Sequence[str]) -> int:
-    """Returns how many new proposals wait. Those from last time that no longer hold go."""
+    """Propose a collector's facts, drop earlier ones that no longer hold, and return how many new proposals wait."""
     person = caller.person
     actor, proposed = Actor.of(person, kind="agent"), 0
     async with caller.services.db.write() as session:

@@ -24,7 +24,10 @@ from bob.workspace.settings import Settings
 
 
 async def set_mode(services: Services, viewer: Viewer, mode: Mode) -> None:
-    """A change of mode also starts the DM afresh, so that what was said in one mode is not read in another."""
+    """Set the person's mode.
+
+    A change of mode also starts the DM afresh, so that what was said in one mode is not read in another.
+    """
     if mode != viewer.person.mode:
         now = ts_of(clock.now())
         await _change_person(services, viewer, mode=mode, mode_from=now, fresh_from=now)

@@ -36,7 +36,10 @@ async def waiting(visit: Visit, settled: Words = "") -> Response:
 
 @review_router.post("/proposals")
 async def decide(visit: Visit) -> Response:
-    """A row's own button names its proposal. The buttons above the list take those that are ticked."""
+    """Keep or discard proposals.
+
+    A row's own button names its proposal. The buttons above the list take those that are ticked.
+    """
     verdict, _, own = visit.text("verdict").partition(" ")
     ticked = [own] if own else dict.fromkeys(visit.texts("proposal"))
     seen = [(number(id_), number(version)) for id_, _, version in (one.partition(" ") for one in ticked)]

@@ -52,14 +52,14 @@ class LogEntry:
 
     @property
     def name(self) -> str:
-        """A note's text, or what a file or skill is called."""
+        """Return a note's text, or what a file or skill is called."""
         if self.item is None:
             return ""
         return self.item.text if self.item.kind == "note" else f"{self.item.kind.title()} {self.item.title}"
 
     @property
     def waits(self) -> str:
-        """Why its proposal is still waiting for a person, if it is."""
+        """Return why its proposal is still waiting for a person, if it is."""
         item = self.item
         return captions.why_proposed(item) if item and item.status == "proposed" and item.category != "rule" else ""
 
@@ -108,7 +108,7 @@ async def page(
 
 
 async def open_entry(services: Services, viewer: Viewer, change_id: int) -> OpenedEntry:
-    """The log holds no message, so this fetches it from Slack."""
+    """Load a log entry with its message. The log holds no message, so this fetches it from Slack."""
     async with services.db.read() as session:
         change = await learning_log.entry(session, viewer.reach, change_id)
         if change is None:

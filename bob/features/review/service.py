@@ -51,7 +51,10 @@ async def dispute(services: Services, viewer: Viewer, item_id: int) -> Dispute:
 
 
 async def keep(services: Services, viewer: Viewer, seen: Sequence[tuple[int, int]]) -> list[Item]:
-    """Each proposal comes with the version that the person saw, so nobody keeps words that they have not read."""
+    """Keep proposals.
+
+    Each proposal comes with the version that the person saw, so nobody keeps words that they have not read.
+    """
     async with services.db.write() as session:
         kept = []
         for item_id, version in seen:

@@ -87,7 +87,10 @@ async def has_owner_left(services: Services, schedule: Schedule, room: Room) -> 
 
 
 async def fall_due(services: Services, lease: queue.Lease) -> None:
-    """The next run is set before this one starts, so a run that fails does not end the schedule."""
+    """Run a schedule that is due.
+
+    The next run is set before this one starts, so a run that fails does not end the schedule.
+    """
     async with services.db.read() as session:
         schedule = await session.get(Schedule, lease.work.ids["schedule"])
     if schedule is None:

@@ -31,7 +31,7 @@ class Listed:
 
 
 async def listing(services: Services, viewer: Viewer) -> list[Listed]:
-    """Their own, then the others in this channel or, outside a channel, in all of theirs. Soonest first."""
+    """List the person's schedules, then the others in this channel or, outside one, in all of theirs. Soonest first."""
     here = {viewer.room.id} if viewer.room and not viewer.room.is_dm else viewer.actor.channel_ids
     shown = (col(Schedule.owner_id) == viewer.person.id) | col(Schedule.channel_id).in_(here)
     async with services.db.read() as session:

@@ -61,7 +61,7 @@ async def change(ctx: Context, value: str) -> Screen:
 
 @router.action("reminder.form")
 async def reminder_form(ctx: Context, ts: str) -> Form:
-    """`ts` is the message in which they asked for it."""
+    """Return the form for a reminder. `ts` is the message in which they asked for it."""
     person, origin = ctx.viewer.person, ctx.origin
     text = await reminders.text_for_form(ctx.services, person, Place(origin.channel_id or "", origin.thread), ts)
     tomorrow = clock.now().astimezone(zone(person.timezone)) + timedelta(days=1)

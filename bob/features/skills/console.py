@@ -130,7 +130,7 @@ async def _new_page(visit: Visitor, text: str, refusal: Refused | None = None) -
 
 
 async def _editor(visit: Visitor, skill_id: int, typed: str | None = None, refusal: Refused | None = None) -> Response:
-    """After a refusal it shows what was typed, so that nothing is lost."""
+    """Render the editor. After a refusal it shows what was typed, so that nothing is lost."""
     opened = await service.open_skill(visit.services, visit.viewer, skill_id)
     item, channels = opened.known.item, await oversight.channels(visit.services, visit.viewer)
     assert item

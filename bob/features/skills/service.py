@@ -37,7 +37,7 @@ class OpenedSkill:
 
 
 async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> Listing:
-    """Drafts, then skills in use, then the built-in ones."""
+    """List drafts, then skills in use, then the built-in ones."""
     built_in = [one for one in skills.built_in_for(viewer.here).values() if words.lower() in one.text.lower()]
     if words:
         hits = await services.search.find(viewer.here, Query(words, kinds=("skill",), limit=MOST_MATCHES))
@@ -109,7 +109,7 @@ async def change_file(services: Services, viewer: Viewer, item_id: int, path: st
 
 
 async def keep(services: Services, viewer: Viewer, item_id: int, *, version: int, replaces_version: int) -> Item:
-    """`replaces_version` is that of the skill which the person was told it replaces, or zero."""
+    """Put a draft into use. `replaces_version` is that of the skill which the person was told it replaces, or zero."""
     async with services.db.write() as session:
         draft = await skills.get(session, viewer.reach, item_id)
         old = await skills.replaced_by(session, viewer.reach, draft)

@@ -39,7 +39,7 @@ class Preview:
 
     @property
     def stamp(self) -> str:
-        """Changes with all that the preview shows."""
+        """Return a value that changes with all that the preview shows."""
         return drafts.fingerprint(repr((self.teammate.version, [(one.id, one.version) for one in self.own])))
 
 

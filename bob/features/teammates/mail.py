@@ -129,7 +129,7 @@ async def _has_begun(session: Session, lease: queue.Lease) -> bool:
 
 
 async def _as_request(services: Services, mail: Mail, sender: Job) -> Request | None:
-    """None unless everyone who is there now may see the mail and all that went into it."""
+    """Return the mail as a request, or None unless everyone there now may see it and all that went into it."""
     directory = services.directory
     person, room = await directory.person(sender.person_id), await directory.room(sender.channel_id)
     async with services.db.read() as session:

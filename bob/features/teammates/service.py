@@ -66,7 +66,7 @@ class Card:
 
 
 async def find(services: Services, viewer: Viewer, words: str = "") -> list[Card]:
-    """By name, brief and the last reply that this person may see. Those who are archived come last."""
+    """Find teammates by name, brief and the last reply that this person may see. Archived ones come last."""
     check_member(viewer.person)
     async with services.db.read() as session:
         cards = [await _card(session, viewer, one) for one in await teammates.everyone(session, archived_too=True)]
@@ -144,7 +144,7 @@ async def _replace_brief(session: Session, viewer: Viewer, teammate: Teammate, b
 
 
 async def archive(services: Services, viewer: Viewer, teammate_id: int, *, archived: bool) -> None:
-    """Its items stay. Bob takes over its threads and channels until it is restored."""
+    """Archive or restore a teammate. Its items stay. Bob takes over its threads and channels until it is restored."""
     async with services.db.write() as session:
         teammate = await changeable(session, viewer, teammate_id)
         teammate.archived = archived
@@ -176,7 +176,7 @@ def check_description(viewer: Viewer, description: str) -> None:
 
 
 async def sketch(services: Services, viewer: Viewer, description: str) -> dict[str, str]:
-    """A filled-in form. Nothing is stored until a person has read and saved it."""
+    """Have the model fill in the form for a teammate. Nothing is stored until a person has read and saved it."""
     check_description(viewer, description)
     async with services.db.read() as session:
         if await usage.is_budget_spent(session, await settings.load(session)):
@@ -203,7 +203,7 @@ async def own_items(services: Services, viewer: Viewer, teammate_id: int, offset
 
 
 async def shared_items(services: Services, viewer: Viewer, words: str) -> list[Item]:
-    """Those that could be given to a teammate."""
+    """List the items that could be given to a teammate."""
     hits = await services.search.find(viewer.here.through(0), Query(words, kinds=("note", "skill", "file"), limit=10))
     return [*{hit.item.id: hit.item for hit in hits if lists.may_belong_to_teammate(hit.item)}.values()]
 
@@ -267,7 +267,7 @@ async def _check_place_for(session: Session, teammate: Teammate) -> None:
 
 
 def _is_among(name: str, people: Sequence[str]) -> bool:
-    """People also go by their first name."""
+    """Return whether one of these people has this name, or this first name."""
     called = (one for person in people for one in (person, *re.split(r"[\s.]", person)[:1]))
     return teammates.folded(name) in {"slackbot", *map(teammates.folded, called)}
 
@@ -294,7 +294,10 @@ async def changeable(session: Session, viewer: Viewer, teammate_id: int) -> Team
 
 
 def _may_change(viewer: Viewer, teammate: Teammate) -> bool:
-    """A brief steers answers that draw on other people's private notes, so not everyone may rewrite it."""
+    """Return whether the person may change the teammate.
+
+    A brief steers answers that draw on other people's private notes, so not everyone may rewrite it.
+    """
     return viewer.actor.is_admin or teammate.created_by == viewer.person.id
 
 

@@ -140,7 +140,10 @@ async def describe(ctx: Context, _: str) -> Form:
 
 @router.submission("teammate.describe")
 async def draft(ctx: Context, _: str) -> Screen:
-    """The person may have closed the form before the model answers, so the draft comes as a button that opens it."""
+    """Draft a teammate from a description.
+
+    The person may have closed the form before the model answers, so the draft comes as a button that opens it.
+    """
     description = ctx.fields["description"]
     service.check_description(ctx.viewer, description)
     try:

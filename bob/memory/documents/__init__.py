@@ -35,7 +35,7 @@ class Readers:
 async def extract(
     name: str, content: bytes, readers: Readers | None = None, *, mask_secrets: bool = False
 ) -> Extracted:
-    """Raises `InvalidInput` with the reason, or `HoldsSecret` unless secrets are to be masked."""
+    """Read a document. Raise `InvalidInput` with the reason, or `HoldsSecret` unless secrets are to be masked."""
     if formats.kind_of(name) == formats.PICTURE:
         raise InvalidInput(f"“{name}” is a picture. I can look at one that comes with a question, but I keep none.")
     answer, pieces = await _ask(name, content, readers, "mask" if mask_secrets else "refuse")
@@ -57,7 +57,7 @@ async def picture(name: str, content: bytes, readers: Readers | None = None) -> 
 
 
 def secret_in(name: str, content: bytes) -> str | None:
-    """What secret a document holds, if Bob can read it at all. It blocks, so call it off the event loop."""
+    """Return what secret a document holds, if Bob can read it at all. It blocks, so call it off the event loop."""
     if (suffix := formats.suffix_of(name)) not in formats.NAMES or not formats.is_document(name):
         return None
     command = (*_CHILD, suffix, str(SECONDS), str(MEMORY_BYTES), "refuse")
@@ -72,7 +72,7 @@ def secret_in(name: str, content: bytes) -> str | None:
 
 
 def _environment() -> dict[str, str]:
-    """Code that parses strangers' files has no need of Bob's tokens."""
+    """Return the environment for the child process. Code that parses strangers' files has no need of Bob's tokens."""
     return {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "SYSTEMROOT"))}
 
 

@@ -45,7 +45,7 @@ class Screen:
         return text
 
     def columns(self, header: list[str], rows: list[list[str]]) -> None:
-        """In a table, only the heading says that a cell is a password."""
+        """Screen the columns whose heading says that their cells are passwords."""
         for column, name in enumerate(header):
             if any(secrets.find_secret(f"{name}: {value}") for value in _MADE_UP_VALUES):
                 for row in rows:
@@ -162,7 +162,7 @@ def _grid(table: Table, screen: Screen) -> Grid | None:
 
 
 def _is_fence(row: list[str]) -> bool:
-    """Rows that were copied out of a chat keep its code fence."""
+    """Return whether the row is a code fence, which rows that were copied out of a chat keep."""
     return row[0].startswith("```") and not any(row[1:])
 
 
@@ -176,7 +176,7 @@ def _tidied(text: str) -> str:
 
 
 def _drop_blank_columns(rows: list[list[str]]) -> None:
-    """Spreadsheets save the empty columns around a table too."""
+    """Remove the empty columns around a table, which spreadsheets save too."""
     used = {column for row in rows for column, cell in enumerate(row) if cell}
     for row in rows if len(used) < max(map(len, rows)) else ():
         row[:] = (cell for column, cell in enumerate(row) if column in used)
@@ -199,7 +199,10 @@ def _limit(seconds: int, memory_bytes: int) -> None:
 
 
 def _answer(suffix: str, task: str) -> list[object]:
-    """A query comes on the input's first line, as other users of the machine can see a command's arguments."""
+    """Carry out one task.
+
+    A query comes on the input's first line, as other users of the machine can see a command's arguments.
+    """
     if task == "query":
         wanted = TableQuery(**json.loads(sys.stdin.buffer.readline()))
         return [query(suffix, sys.stdin.buffer.read(), wanted)]

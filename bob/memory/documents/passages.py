@@ -68,7 +68,7 @@ def of_prose(text: str) -> Iterator[str]:
 
 
 def of_table(header: str, rows: Iterable[str]) -> Iterator[str]:
-    """Whole rows under a copy of the header, without which their figures would mean nothing."""
+    """Yield passages of whole rows under a copy of the header, without which their figures would mean nothing."""
     if len(header) > PASSAGE_LENGTH:
         yield from of_prose("\n".join([header, *rows]))
         return

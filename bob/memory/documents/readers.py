@@ -68,7 +68,7 @@ def pdf(content: bytes) -> Iterator[Part]:
 
 
 def _pdf_extras(reader: Any) -> list[str]:
-    """Form fields, comments and the addresses of links. One that is damaged does not make the file unreadable."""
+    """Return form fields, comments and the addresses of links. A damaged one does not make the file unreadable."""
     found = []
     for page in reader.pages:
         with suppress(Exception):
@@ -198,13 +198,13 @@ def _rows(source: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _regularity(source: str, delimiter: str) -> tuple[int, int]:
-    """How many rows this delimiter splits alike, and into how many cells. `csv.Sniffer` fails on a title row."""
+    """Return how many rows this delimiter splits alike, and into how many cells. `csv.Sniffer` fails on a title row."""
     widths = Counter(len(row) for row in islice(_rows(source[:200_000], delimiter), _SAMPLE_ROWS) if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _word_parts(root: Any) -> Iterator[Part]:
-    """By the XML, as python-docx's own paragraphs leave out tracked insertions, content controls and text boxes."""
+    """Read the XML, as python-docx's own paragraphs leave out tracked insertions, content controls and text boxes."""
     for repeat in list(root.iter(*_WORD_REPEATS)):
         repeat.clear()
     paragraphs: list[str] = []
