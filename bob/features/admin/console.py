@@ -150,6 +150,7 @@ async def usage(visit: Visit, days: Literal["7", "30", "90"] = "30") -> Response
     return await visit.page(
         "usage.html",
         spending=spending,
+        most_spenders=service.MOST_SPENDERS,
         chart=stacked_chart(spending.days),
         kinds={_KIND_NAMES[kind]: total for kind, total in zip(service.KINDS, totals, strict=True)},
         total=sum(totals),

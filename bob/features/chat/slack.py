@@ -40,6 +40,8 @@ async def open_receipt(ctx: Context, job_id: str) -> Screen:
             for step in receipt.steps
         ]
         content += [blocks.section("\n".join(lines[n : n + MOST_STEPS])) for n in range(0, len(lines), MOST_STEPS)][:8]
+        if (more := len(lines) - 8 * MOST_STEPS) > 0:
+            content.append(blocks.context(f"And {more} more, on the console's Jobs page."))
     tokens = f"Tokens: {job.input_tokens:,} in, {job.output_tokens:,} out"
     content.append(blocks.context(tokens if job.input_tokens else "No tokens were counted."))
     if verdicts := await service.verdicts(ctx.services, job):

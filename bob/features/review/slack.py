@@ -146,9 +146,8 @@ async def log_page(ctx: Context, value: str) -> Screen:
     if viewer.is_in_channel:
         viewer = replace(viewer, reach=viewer.here)
     found = await learning_log.page(ctx.services, viewer, Filter(words), int(before) or None, PAGE_SIZE)
-    content = [
-        blocks.section("My learning log, newest first." if found.entries else "I have no such entries in my log.")
-    ]
+    lead = "My log of the notes that match best, newest first." if words else "My learning log, newest first."
+    content = [blocks.section(lead if found.entries else "I have no such entries in my log.")]
     for entry in found.entries:
         button = Button("Open", "log.open", str(entry.change.id)) if entry.link or entry.item else None
         if entry.item and entry.item.status == "retired" and entry.change.outcome in ("moved", "retired", "merged"):
