@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.service import breadth, felt, load, replies
+from benchmarks.service import breadth, felt, load, replies, stages
 from benchmarks.service.workspaces import Size
 
 parser = argparse.ArgumentParser("python -m benchmarks.service", description=__doc__)
 parser.add_argument(
-    "parts", nargs="+", choices=("reply", "felt", "size", "load", "limited", "learning", "memory", "breadth")
+    "parts", nargs="+", choices=("reply", "stages", "felt", "size", "load", "limited", "learning", "memory", "breadth")
 )
 parser.add_argument("--postgres", metavar="URL", help="a server with pgvector; without it, the mem0 bot is left out")
 parser.add_argument("--mem0-python", default=sys.executable, help="a Python that has mem0, if this one does not")
@@ -30,6 +30,7 @@ with tempfile.TemporaryDirectory() as temporary:
     cache = arguments.cache or Path(temporary)
     measures = {
         "reply": lambda: replies.beside_others(cache, arguments.postgres, arguments.mem0_python),
+        "stages": lambda: stages.measure(cache),
         "felt": lambda: felt.measure(cache, arguments.postgres, arguments.mem0_python, arguments.rounds),
         "size": lambda: replies.by_size(cache),
         "load": lambda: load.burst(cache, arguments.rate, arguments.seconds),
