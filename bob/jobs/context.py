@@ -1,7 +1,7 @@
 """Gathers what a job may know, and records it before the model sees any of it."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
@@ -16,13 +16,13 @@ from bob.db.tables.tools import WorkingNote
 from bob.db.tables.work import Conversation, Job
 from bob.errors import BobError, Outdated
 from bob.jobs import history, readings, recall, receipt, team_guidance, tool_notes
-from bob.jobs.readings import Linked
+from bob.jobs.readings import Excerpt, Linked
 from bob.jobs.recall import Background, Recalled
 from bob.jobs.request import Request, audience_of, refreshed
 from bob.jobs.sources import Sources
 from bob.jobs.team_guidance import Guidance
 from bob.language import intents
-from bob.memory import captions, chats, expiry, provenance, read, tombstones, undo
+from bob.memory import captions, chats, provenance, read, tombstones, undo
 from bob.memory.tombstones import Stamp
 from bob.ports import Message, ts_of
 from bob.recall.search import Query
@@ -69,7 +69,7 @@ class Briefing:
 
 
 async def brief(services: Services, lease: Lease, request: Request, about: Collection[Stamp] = ()) -> Briefing:
-    """`about` is the messages from elsewhere that the request was made from."""
+    """Gather a job's context, and record the job. `about` is the messages from elsewhere behind the request."""
     (in_slack, has_earlier), audience = await asyncio.gather(
         _read_recent(services, request), audience_of(services, request)
     )
@@ -116,28 +116,12 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         behind.update(*(thread.used_ids for thread in opened))
         if colleagues:
             # Briefs are no items, but a reply that may repeat one is no more for outsiders than they are.
-            behind.add((await expiry.stand_in_for(session, scopes.WORKSPACE)).id)
+            behind.add((await provenance.get_stand_in(session, scopes.WORKSPACE)).id)
         await provenance.record(session, job.id, [item.id for item in given], behind)
         await readings.record(session, job.id, read)
         await _open_letter(session, audience, request, job)
-        if earlier.messages:
-            await receipt.add_step(
-                session, job.id, f"Read {counted(len(earlier.messages), 'message')} of the conversation"
-            )
-        for thread in opened:
-            await receipt.add_step(
-                session, job.id, f"Opened a link and read {counted(len(thread.messages), 'message')}"
-            )
-        if uses_memory:
-            await receipt.add_step(
-                session, job.id, f"Searched memory and found {counted(len(recalled.matches), 'item')}"
-            )
-        if recalled.history.best:
-            await receipt.add_step(session, job.id, history.summary(recalled.history))
-        if cited := dict.fromkeys(
-            captions.cited(hit.item, hit.page) for hit in recalled.hits if hit.item.kind == "file"
-        ):
-            await receipt.add_step(session, job.id, "Read passages of files", "; ".join(cited))
+        for step in _steps(request, earlier.messages, opened, recalled):
+            await receipt.add_step(session, job.id, *step)
         await team_guidance.record(session, job.id, guidance)
     sources = Sources(request.person.timezone)
     if (has_earlier and request.place.thread) or any(thread.is_cut or thread.off_the_record for thread in opened):
@@ -147,20 +131,20 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
         request,
         job,
         audience,
-        chosen,
-        earlier.messages,
-        recalled,
-        query,
-        is_over_budget,
-        tool_notes.unexpired(advice),
-        read,
-        {*(request.letter.read_channels if request.letter else ()), *(thread.room.id for thread in opened)},
-        guidance,
-        colleagues,
-        called if called and called.archived else None,
-        sources,
-        linked,
-        has_earlier,
+        settings=chosen,
+        recent=earlier.messages,
+        recalled=recalled,
+        query=query,
+        is_over_budget=is_over_budget,
+        working_notes=tool_notes.unexpired(advice),
+        read=read,
+        read_channels={*(request.letter.read_channels if request.letter else ()), *(one.room.id for one in opened)},
+        guidance=guidance,
+        colleagues=colleagues,
+        archived=called if called and called.archived else None,
+        sources=sources,
+        linked=linked,
+        has_earlier=has_earlier,
     )
 
 
@@ -190,6 +174,22 @@ async def _load_setup(session: Session) -> tuple[Settings, list[Teammate], list[
     return await session.together(
         settings.load(session), teammates.everyone(session, archived_too=True), tool_notes.newest(session)
     )
+
+
+def _steps(
+    request: Request, recent: Sequence[Message], opened: Sequence[Excerpt], recalled: Recalled
+) -> Iterator[tuple[str, str]]:
+    """Yield the summary and the detail of each step that the job's timeline shows for what was gathered."""
+    if recent:
+        yield f"Read {counted(len(recent), 'message')} of the conversation", ""
+    for thread in opened:
+        yield f"Opened a link and read {counted(len(thread.messages), 'message')}", ""
+    if request.person.uses_memory:
+        yield f"Searched memory and found {counted(len(recalled.matches), 'item')}", ""
+    if recalled.history.best:
+        yield history.summary(recalled.history), ""
+    if cited := dict.fromkeys(captions.cited(hit.item, hit.page) for hit in recalled.hits if hit.item.kind == "file"):
+        yield "Read passages of files", "; ".join(cited)
 
 
 async def _open_letter(session: Session, audience: Audience, request: Request, job: Job) -> None:

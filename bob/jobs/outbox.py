@@ -11,6 +11,12 @@ from bob.errors import SlackError
 from bob.ports import Footer, Mark, Message, Place, Post, Slack, Speaker, Stream
 from bob.work.queue import Lease
 
+log = logging.getLogger(__name__)
+
+Check = Callable[[], Awaitable[object]]
+
+CONTINUED = Footer("continued…")
+MOST_DOUBTS = 2
 # In bytes, of which a stream holds about 10,600. The rest is room for a repeated fence.
 PART_SIZE = 10_000
 LINE_SIZE = 4000
@@ -22,6 +28,7 @@ _STARTS_BLOCK = re.compile(r" {0,3}(?:#{1,6}\s|---|\*\*\*|\|[\s:]*-|```|~~~)")
 
 
 def split(markdown: str) -> list[str]:
+    """Cut Markdown into parts that each fit a message. A code block that is cut is closed and opened again."""
     parts: list[str] = []
     lines: list[str] = []
     size = blocks = 0
@@ -57,14 +64,6 @@ def _lines(markdown: str) -> Iterator[str]:
             yield line[start:end]
             start = end
         yield line[start:]
-
-
-log = logging.getLogger(__name__)
-
-CONTINUED = Footer("continued…")
-MOST_DOUBTS = 2
-
-Check = Callable[[], Awaitable[object]]
 
 
 async def _no_check() -> None:

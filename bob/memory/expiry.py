@@ -85,6 +85,3 @@ async def earliest(session: Session) -> tuple[datetime | None, datetime | None]:
     stored_at, expires_at = (await session.exec(chats)).one()
     started_at = (await session.exec(select(func.min(Job.started_at)))).one()
     return min(filter(None, (stored_at, started_at)), default=None), expires_at
-
-
-stand_in_for = provenance.get_stand_in
