@@ -65,7 +65,8 @@ def _projects(folders: list[str]) -> list[str]:
         one for one in inside if one.name.isprintable() and one.name[0] != "." and os.access(one / ".git", os.F_OK)
     ]
     newest = sorted(repositories, key=lambda one: (one / ".git").stat().st_mtime)[-MOST_PROJECTS:]
-    return [f"My projects are {', '.join(sorted({one.name for one in newest}))}."] if newest else []
+    which = "latest projects" if len(repositories) > MOST_PROJECTS else "projects"
+    return [f"My {which} are {', '.join(sorted({one.name for one in newest}))}."] if newest else []
 
 
 def _program(what: str) -> Callable[[list[str]], list[str]]:

@@ -186,7 +186,12 @@ async def load_skill(caller: Caller, name: str, path: str, channel: str) -> tupl
         content = (await skills.files(session, known.item, path))[path]
     if (text := await asyncio.to_thread(skills.as_text, content)) is None:
         raise InvalidInput("That file is not text. Install the skill with bob sync to get it.")
-    return shortened(text, LONGEST_SKILL_FILE), paths
+    rest = (
+        "\n\n[The rest is left out. Install the skill with bob sync to get it.]"
+        if len(text) > LONGEST_SKILL_FILE
+        else ""
+    )
+    return text[:LONGEST_SKILL_FILE] + rest, paths
 
 
 async def propose(caller: Caller, proposal: Proposal) -> str:
