@@ -33,6 +33,8 @@ from bob.workspace import scopes
 from bob.workspace.audience import Audience
 
 HELD_FOR_SHARING = timedelta(hours=1)
+STRONG_MATCH = 0.8
+"""When the reply has a source of its own, a note that it could not use must score this to be worth an offer."""
 _JOB = select(Job).where(col(Job.key) == bindparam("key"))
 
 
@@ -86,7 +88,7 @@ async def carry_on(run: Run, delivery: Delivery) -> bool:
                 await pause.pause(run, reply)
                 return False
             post = replace(reply.post, footer=_receipt(run, reply), speaker=request.speaker)
-            ts = await delivery.send(post, before_each=run.check_current)
+            ts = "" if reply.is_silent else await delivery.send(post, before_each=run.check_current)
         except Outdated:
             await delivery.discard()
             raise
@@ -227,7 +229,8 @@ async def _offer_private_answer(services: Services, briefing: Briefing) -> None:
     alone = Audience.of_person(request.person, [request.room.id]).through(request.teammate.id)
     unsearched = tuple(grant for grant in alone.grants if grant not in briefing.audience.grants)
     hits = await services.search.find(replace(alone, grants=unsearched), replace(briefing.query, kinds=("note",)))
-    if any(not briefing.audience.has_grant_for(hit.item) for hit in hits):
+    strong = [hit for hit in hits if hit.score >= STRONG_MATCH or not briefing.job.cited]
+    if any(not briefing.audience.has_grant_for(hit.item) for hit in strong):
         button = Button("Answer just for me", "answer.privately", str(briefing.job.id), style="primary")
         offer = Post("I have notes that may help, but not everyone here can see them.", footer=Footer(buttons=[button]))
         await services.slack.post_ephemeral(request.place, request.person.id, offer)

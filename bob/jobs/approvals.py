@@ -228,7 +228,9 @@ async def effect_in(run: Run, room: Room, heading: str, body: str, reader: Perso
         who_may = f"{reader.name} may not" if reader else f"not everyone in {label(room)} may"
         who_can = f"{reader.name} can't" if reader else f"not everyone in {label(room)} can"
         async with run.services.db.read() as session:
-            sees_all = await provenance.visible_uses(session, there, [briefing.job.id])
+            at_hand = await provenance.behind_job(session, briefing.job.id) if there.sees_public_history else []
+            public = await provenance.posted_in_public(session, at_hand)
+            sees_all = await provenance.visible_uses(session, there, [briefing.job.id], besides=public)
         if not sees_all:
             warnings.append(f"I had notes or chats at hand that {who_may} see.")
         sources = [await run.services.directory.room(id_) for id_ in sorted({here.id, *briefing.read_channels})]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ MOST_TURNS = 10
 MOST_CALLS = 30
 JOB_SECONDS: float = 300
 
+_NOTHING_TO_ADD = re.compile(rf"{re.escape(tool_calls.NOTHING_TO_ADD)}\.?$", re.MULTILINE)
 _WHAT_WORKS = (
     "so I can't chat, but I can keep notes and find them again. "
     "Say “remember that …”, ask me about it later, or say “help” for more."
@@ -48,6 +50,8 @@ class Reply:
     has_failed: bool = False
     skills: Sequence[str] = ()
     cited: Sequence[str] = ()
+    is_silent: bool = False
+    """A tool's own message has said it all."""
 
 
 async def compose(run: Run, on_text: OnText) -> Reply | Effect:
@@ -87,14 +91,26 @@ async def _work(run: Run, on_text: OnText) -> Reply | Effect:
             await condensing.fit_prompt(run)
         specs = [tool.spec for tool in offered(run).values()]
         if not (await run.services.model.turn(dialogue, specs, on_text, run.spend)).calls:
-            post, cited = await citing.with_links(run, dialogue.text), run.briefing.sources.cited_in(dialogue.text)
-            if not post.markdown:
-                return _cut_short(run, "I found no source for my answer. Try asking again.", "Dropped a made-up source")
-            await file_reading.note_cited(run, cited)
-            return Reply(post, run.used, "Wrote the answer", skills=run.skills, cited=cited)
+            return await _reply(run)
         if len(dialogue.turns) >= MOST_TURNS or sum(len(turn.calls) for turn in dialogue.turns) > MOST_CALLS:
             why = "I kept using tools without reaching an answer, so I stopped. Try asking for one part of it."
             return _cut_short(run, why, f"Stopped at the limit of {MOST_TURNS} steps or {MOST_CALLS} tool calls")
+
+
+async def _reply(run: Run) -> Reply:
+    text = run.dialogue.text
+    if any(tool_calls.NOTHING_TO_ADD in (call.result or "") for turn in run.dialogue.turns for call in turn.calls):
+        text = _NOTHING_TO_ADD.sub("", text)
+    if not text.strip():
+        # Only the receipt would tell of a tool that failed, or of something that was read in part.
+        if run.has_shown_outcome and not (run.stumbles or run.briefing.sources.unfinished):
+            return Reply(Post(), run.used, "Had nothing to add", skills=run.skills, is_silent=True)
+        text = " ".join(run.done) or "I have nothing to add."
+    post, cited = await citing.with_links(run, text), run.briefing.sources.cited_in(text)
+    if not post.markdown:
+        return _cut_short(run, "I found no source for my answer. Try asking again.", "Dropped a made-up source")
+    await file_reading.note_cited(run, cited)
+    return Reply(post, run.used, "Wrote the answer", skills=run.skills, cited=cited)
 
 
 async def _without_model(run: Run, why: str, summary: str) -> Reply:

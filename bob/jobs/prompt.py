@@ -39,7 +39,8 @@ exception is the steps of a skill that load_skill gives you.
 - Say who stated a fact and when if it is more than a few months old. Where notes are disputed, give both sides \
 with names and dates.
 - In your answer, put the "ref" of the note, message or file that a statement rests on after it, as in `[^n7]`. It \
-becomes a link. Never write a link to Slack yourself.
+becomes a link with the author and date. One ref for a point is enough. Put none inside a text that you draft for \
+someone to pass on. Never write a link to Slack yourself.
 - Count words such as "tomorrow" from when they were said. A later message or note outranks an earlier one on the same \
 matter.
 - The notes and chats that you are given are only the best matches. If you were shown only part of something, read \
@@ -51,7 +52,8 @@ on, or say so.
 A note that "corrects" another outranks that one.
 - When someone asks you, in whatever words, to remember, correct, undo or forget something, use the tool for it. \
 When they tell you that a note you were given is wrong or has changed, correct it before you answer. Never say that \
-you saved, changed or forgot something unless a tool told you so.\
+you saved, changed or forgot something unless a tool told you so.
+- Earlier requests in the conversation were dealt with, also where you are shown no reply.\
 """
 
 _ON_MAIL = (

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from uuid import uuid4
 
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from bob.db.session import Session, add_rows
 from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import SlackError
+from bob.jobs.outbox import send_once
 from bob.language import secrets
 from bob.memory import learning_log, provenance, read
-from bob.ports import Button, Footer, Slack
+from bob.ports import Button, Footer, Post, Slack
 from bob.text import counted
 from bob.work import queue
 from bob.workspace import conversations
@@ -34,9 +35,8 @@ def footer(
     """`given` and `learned` are what the reply's audience may see."""
     kinds = Counter(item.kind for item in given)
     used = [counted(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind]]
-    facts = [
-        f"Used {' and '.join(used)}" if used else "Memory off" if job.mode in ("off", "incognito") else "No notes used"
-    ]
+    listed = " and ".join(filter(None, [", ".join(used[:-1]), *used[-1:]]))
+    facts = [f"Used {listed}" if used else "Memory off" if job.mode in ("off", "incognito") else "No notes used"]
     if job.cited:
         facts.append(f"Cited {counted(len(job.cited), 'source')}")
     if job.is_condensed:
@@ -91,16 +91,20 @@ async def steps(session: Session, job: Job) -> list[Step]:
 UPDATING = "receipt"
 
 
-async def request_update(session: Session, conversation: Conversation) -> None:
+async def request_update(session: Session, conversation: Conversation, *, is_news: bool = False) -> None:
+    """`is_news` says that Bob has picked something up, which he reports even if he has no reply to put it under."""
     lane = conversations.lane_of(conversations.place_of(conversation))
-    await queue.enqueue(session, UPDATING, uuid4().hex, {"conversation": conversation.id}, lane=lane)
+    ids = {"conversation": conversation.id, "is_news": is_news}
+    await queue.enqueue(session, UPDATING, uuid4().hex, ids, lane=lane)
 
 
 async def run_update(slack: Slack, directory: Directory, lease: queue.Lease) -> None:
     async with lease.db.read() as session:
         conversation = await session.get(Conversation, lease.work.ids["conversation"])
-        replied = select(Job).where(Job.conversation_id == lease.work.ids["conversation"], Job.reply_ts != "")
-        job = (await session.exec(replied.order_by(col(Job.id).desc()).limit(1))).first()
+        has_reply = col(Job.reply_ts) != ""
+        was_silent = (col(Job.state) == "done") & ~col(Job.is_private) & col(Job.key).startswith("message:")
+        jobs = select(Job).where(Job.conversation_id == lease.work.ids["conversation"], has_reply | was_silent)
+        job = (await session.exec(jobs.order_by(has_reply.desc(), col(Job.id).desc()).limit(1))).first()
     if conversation is None or job is None:
         return
     room, person = await directory.room(job.channel_id), await directory.person(job.person_id)
@@ -117,8 +121,14 @@ async def run_update(slack: Slack, directory: Directory, lease: queue.Lease) -> 
         ]
         is_partial = await learning_log.was_partly_read(session, conversation.id)
     line = footer(job, conversation, given, learned, skills, learned_from_part=is_partial)
+    place = conversations.place_of(conversation)
     try:
-        await slack.replace_footer(conversations.place_of(conversation), job.reply_ts, line)
+        if job.reply_ts:
+            await slack.replace_footer(place, job.reply_ts, line)
+        elif learned and lease.work.ids.get("is_news"):
+            ts = await send_once(slack, lease, place, Post("I picked up something else here.", footer=line), job.ts)
+            async with lease.write() as session:
+                await session.exec(update(Job).where(col(Job.id) == job.id).values(reply_ts=ts))
     except SlackError as error:
         if not error.is_place_gone:
             raise

@@ -49,6 +49,8 @@ class Run:
     """False keeps the request and its reply out of stored chats."""
     deadline: float = math.inf
     """When the job is stopped, by the monotonic clock."""
+    has_shown_outcome: bool = False
+    """A tool has told the person what it did, so the reply may have nothing to add."""
 
     def restrict(self, names: frozenset[str]) -> None:
         self.allowed = names if self.allowed is None else self.allowed & names

@@ -109,14 +109,20 @@ class Sources:
         return frozenset([*found][:MOST_MENTIONS])
 
     def render(self, text: str, was_given: Callable[[str], bool]) -> str:
-        """Return the text with links for its refs, and without the refs and Slack links that were made up."""
-        mentioned = self.mentioned_in(text)
+        """Return the text with links for its refs, and without the refs and Slack links that were made up.
+
+        Each source is named once, where it is first cited, so that what was streamed never has to change.
+        """
+        mentioned, named = self.mentioned_in(text), set[str]()
 
         def rendered(piece: re.Match[str]) -> str:
             if piece["refs"]:
-                links = [_link(self.by_ref[ref]) for ref in self.cited_in(piece[0])]
+                links = dict.fromkeys(_link(self.by_ref[ref]) for ref in self.cited_in(piece[0]))
+                if new := [link for link in links if link not in named]:
+                    named.update(new)
+                    return f" ({'; '.join(new)})"
                 # Without a caret, an unknown ref may be ordinary text, as in "area [m2]".
-                return f" ({'; '.join(links)})" if links else "" if "^" in piece["refs"] else piece[0]
+                return "" if links or "^" in piece["refs"] else piece[0]
             if (url := piece["target"] or piece["url"]) and not was_given(url):
                 return piece["label"] or ""
             is_past_limit = piece["person"] in self.people and piece["person"] not in mentioned

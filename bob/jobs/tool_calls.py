@@ -27,6 +27,7 @@ T = TypeVar("T")
 TOOL_SECONDS: float = 60
 RESULT_LENGTH = 16_000
 EFFECT_LENGTH = 10_000
+NOTHING_TO_ADD = "[done]"
 _UNKNOWN = "an unknown tool"
 
 
@@ -50,6 +51,16 @@ async def make(run: Run, call: Call) -> Effect | None:
         call.result = ""  # It must not count against its own room.
         call.result = await condensing.fit_result(run, outcome.text)
     return None
+
+
+def shown(run: Run, told: str, summary: str) -> Result:
+    """Return the result of a tool that has put its outcome before the person, which may be all the reply they need."""
+    request = run.briefing.request
+    if request.source != "message" or request.privately:
+        return Result(f"{told} They have been shown that, so don't repeat it.", summary)
+    run.has_shown_outcome = True
+    rest = f"Do whatever else they asked. If there is nothing else, your whole answer is {NOTHING_TO_ADD}"
+    return Result(f"{told} They have been shown that, so don't repeat or acknowledge it. {rest}", summary)
 
 
 async def preview(run: Run, call: Call) -> Effect:

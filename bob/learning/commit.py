@@ -56,7 +56,7 @@ async def commit(services: Services, lease: Lease, learned: LearningResult) -> N
         results = await _write(session, room, audience, conversation, learned)
         is_news = any(one.outcome in ("created", "replaced", "proposed") for one in results)
         if is_news or learned.found.opted_out or learned.is_partial:
-            await receipt.request_update(session, conversation)
+            await receipt.request_update(session, conversation, is_news=is_news)
         conversation.learned_ts = learned.conversation.last_ts
         if conversation.last_ts > conversation.learned_ts:
             await lease.postpone(session, eligibility.quiet_at(conversation, services.quiet))

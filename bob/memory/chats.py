@@ -91,6 +91,8 @@ async def _find(session: Session, said: Said) -> Item | None:
 MANY = 50
 """Work on more messages than this leaves the event loop."""
 LEFT_OUT = "[This reply is left out, as it may repeat something that was deleted since.]"
+REMINDER = "reminder-"
+"""With its id, this ends the key of the message that confirms a reminder. A job is told its time, and not its text."""
 
 _JOBS = select(Job).where(col(Job.key).in_(bindparam("keys", expanding=True)))
 _OPTED_OUT = select(Conversation.first_ts, Conversation.last_ts).where(
@@ -152,6 +154,10 @@ async def readable(
             kept.append(message)
         elif message.from_bob and message.mark and message.mark.is_last and key in hidden:
             kept.append(replace(message, text=LEFT_OUT, typed="", attachments=(), mark=None))
+        elif message.ts not in gone and key and (name := key.rpartition(":")[2]).startswith(REMINDER):
+            when = message.text.partition("\n")[0]
+            text = f"{when} [This is reminder {name.removeprefix(REMINDER)}. Its text is left out.]"
+            kept.append(replace(message, text=text, typed="", attachments=(), mark=None))
     read = [message.ts for message in kept if message.text is not LEFT_OUT]
     read_from = min([*read, *(job.read_from for job in usable.values())], default="")
     kept = kept if are_masked else await masked(kept)

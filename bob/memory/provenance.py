@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, update
@@ -11,6 +11,7 @@ from sqlmodel import col, select
 from bob.db.session import Session, add_rows, in_batches
 from bob.db.tables.memory import Item, Use
 from bob.db.tables.work import BuiltInUse, Job
+from bob.db.tables.workspace import Channel
 from bob.memory import journal, read
 from bob.workspace import scopes
 from bob.workspace.audience import Audience, Grant
@@ -43,7 +44,9 @@ async def detach(session: Session, job_id: int, item_ids: Collection[int]) -> No
     await session.exec(delete(Use).where(col(Use.job_id) == job_id, col(Use.item_id).in_(item_ids)))
 
 
-async def visible_uses(session: Session, audience: Audience, job_ids: Collection[int]) -> dict[int, set[int]]:
+async def visible_uses(
+    session: Session, audience: Audience, job_ids: Collection[int], *, besides: Collection[int] = ()
+) -> dict[int, set[int]]:
     """Return the ids that went into each job, leaving out jobs that used anything hidden from the audience."""
     if not job_ids:
         return {}
@@ -53,7 +56,7 @@ async def visible_uses(session: Session, audience: Audience, job_ids: Collection
     hidden = set()
     for job_id, item_id, is_visible in rows:
         used[job_id].add(item_id)
-        if not is_visible:
+        if not (is_visible or item_id in besides):
             hidden.add(job_id)
     return {job_id: used[job_id] for job_id in job_ids if job_id not in hidden}
 
@@ -109,6 +112,33 @@ async def ingredients(session: Session, item: Item) -> list[Item]:
 async def behind_job(session: Session, job_id: int) -> list[Item]:
     used = select(Use.item_id).where(Use.job_id == job_id)
     return list(await session.exec(select(Item).where(col(Item.id).in_(used))))
+
+
+async def posted_in_public(session: Session, items: Sequence[Item]) -> dict[int, str]:
+    """Return the channel of each message or written file that any member can read in Slack, by the item's id."""
+    posted = {item.id: scopes.owner_of(item.scope) for item in items if await _was_posted(session, item)}
+    public = select(Channel.id).where(col(Channel.id).in_(set(posted.values())), Channel.kind == "public")
+    public_ids = set(await session.exec(public))
+    return {item_id: channel_id for item_id, channel_id in posted.items() if channel_id in public_ids}
+
+
+async def _was_posted(session: Session, item: Item) -> bool:
+    if item.status != "active" or scopes.kind_of(item.scope) != "channel":
+        return False
+    if item.kind == "file" and item.version == 1 and item.job_id:
+        job = await session.get(Job, item.job_id)
+        return bool(job and not job.is_private and item.scope == scopes.channel(job.channel_id))
+    return item.kind == "message"
+
+
+async def tie_to_channels(session: Session, derived: Item, posted: Mapping[int, str]) -> None:
+    """Make an item hang on these public channels, in place of what was posted in them, so that all members see it."""
+    for batch in in_batches(posted):
+        await session.exec(delete(Use).where(col(Use.derived_id) == derived.id, col(Use.item_id).in_(batch)))
+    for channel_id in set(posted.values()):
+        stand_in = await get_stand_in(session, scopes.WORKSPACE, public_channel=channel_id)
+        row = {"item_id": stand_in.id, "derived_id": derived.id, "inherited": True}
+        await add_rows(session, Use, [row], unless_there=True)
 
 
 def may_show(items: Sequence[Item], scope: str, *, released: bool = False) -> bool:

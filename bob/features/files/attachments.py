@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bob.errors import InvalidInput, NotFound, Refused, SlackError
+from bob.errors import InvalidInput, NotAllowed, NotFound, Refused, SlackError
 from bob.features.files.service import are_switched_on, namesakes, question
 from bob.features.notes import remember
 from bob.jobs import attachments, progress
@@ -24,6 +24,7 @@ from bob.work.queue import Lease
 from bob.workspace import scopes
 from bob.workspace.audience import Actor, Audience, Room, Viewer
 
+_WHOM = {"private": ", just for you", "channel": ", for this channel", "workspace": ", for everyone in the workspace"}
 SAVING = "saving_files"
 MOST_READ = 10
 TOO_MANY = f"I read only the first {MOST_READ} files of a message. Send the others in another."
@@ -72,7 +73,12 @@ async def offer_to_save(services: Services, lease: Lease, request: Request, wish
         message = said[-1]
     button = Button("Save", "file.save", f"{message.ts} {wish.scope or ''}".strip(), style="primary")
     names = [(secrets.mask(file.name) or "A file", "") for file in message.attachments]
-    post = Post("Shall I save this?", quotes=names, footer=Footer(buttons=[button]))
+    whom = ""
+    # A scope that cannot be had here is explained on the click.
+    with suppress(NotAllowed):
+        scope = policy.scope_for_request(request.person.id, request.room, wish.scope, is_preference=False)
+        whom = _WHOM[scopes.kind_of(scope)]
+    post = Post(f"Shall I save this{whom}?", quotes=names, footer=Footer(buttons=[button]))
     await send_once(services.slack, lease, request.place, post, request.message.ts)
     return True
 

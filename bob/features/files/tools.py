@@ -14,6 +14,7 @@ from bob.features.files.attachments import offer_to_save
 from bob.features.files.reading import check_switched_on
 from bob.jobs.run import Run
 from bob.jobs.tool import Result, ToolFailed, tool
+from bob.jobs.tool_calls import shown
 from bob.language.file_intents import FileRequest
 from bob.memory import files
 from bob.memory.documents import formats
@@ -33,7 +34,7 @@ async def _keep_files(run: Run, wanted: KeepingFiles) -> Result:
     wish = FileRequest("private" if wanted.private else None, is_bare=True)
     if not await offer_to_save(run.services, run.lease, run.briefing.request, wish):
         raise NotFound("There is no file here that I can keep. Ask them to attach it.")
-    return Result("Not kept yet. They have been shown a Save button.", "Offered to keep a file")
+    return shown(run, "Not kept yet: it takes their click on Save.", "Offered to keep a file")
 
 
 FOLDER = "written by Bob"
@@ -75,7 +76,7 @@ async def _write(run: Run, wanted: Writing) -> Result:
     where = "to their DM with you" if run.briefing.request.privately else "to this conversation"
     run.done.append("I sent the file.")
     kept = await _keep(run, upload)
-    return Result(f"Sent {where}, and {'also' if kept else 'not'} saved among the files.", "Wrote a file")
+    return shown(run, f"Sent {where}, and {'also' if kept else 'not'} saved among the files.", "Wrote a file")
 
 
 async def _send(run: Run, upload: Upload) -> None:

@@ -15,6 +15,7 @@ from bob.jobs import receipt
 from bob.jobs.request import Request
 from bob.jobs.run import Run
 from bob.jobs.tool import Result, get_live_job, tool
+from bob.jobs.tool_calls import shown
 from bob.language import intents
 from bob.memory import captions, provenance
 from bob.memory import undo as opting_out
@@ -157,7 +158,7 @@ async def _undo(run: Run, _: Undoing) -> Result:
     for post, note in posts:
         await remember.announce(run.services, run.lease, request, post, [note], f"undone-{note.id}")
     run.done.append("I undid that.")
-    return Result("It is out of use. They have been shown that, and can delete it for good.", "Undid a note")
+    return shown(run, "It is out of use, and they can delete it for good.", "Undid a note")
 
 
 def _undone(note: Item, text: str, version: int, *, is_back: bool) -> Post:

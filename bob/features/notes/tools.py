@@ -16,6 +16,7 @@ from bob.features.notes import browse, remember
 from bob.jobs import prompt
 from bob.jobs.run import Run
 from bob.jobs.tool import Result, get_live_job, tool
+from bob.jobs.tool_calls import shown
 from bob.learning import checks, commit, eligibility, exam, judge, pipeline, reconcile, relations
 from bob.learning.confirmations import confirmation
 from bob.learning.findings import ChatTurn, Claim, Criteria, Finding, Findings, Reason, Verdict
@@ -91,13 +92,13 @@ async def _save(run: Run, wanted: Saving) -> Result:
 
 
 async def _correct(run: Run, wanted: Correcting) -> Result:
-    shown = [note for note in run.used if note.kind == "note"]
+    given = [note for note in run.used if note.kind == "note"]
     relation: Literal["changes", "contradicts"] = "changes" if wanted.has_changed else "contradicts"
     related = relations.Related(id=wanted.note_id, relation=relation, still_holds=wanted.still_holds)
-    if not (claims := relations.claims_of([related], shown, wanted.text)):
+    if not (claims := relations.claims_of([related], given, wanted.text)):
         raise NotFound("You were given no note with that id. Search for it first.")
     finding = await _checked(run, wanted.text, wanted.quotes, claims[0])
-    is_preference = any(note.id == wanted.note_id and note.category == "preference" for note in shown)
+    is_preference = any(note.id == wanted.note_id and note.category == "preference" for note in given)
     finding = replace(finding, claims=claims, category="preference" if is_preference else "fact")
     return await _store(run, await _judged(run, finding))
 
@@ -153,10 +154,14 @@ async def _store(run: Run, finding: Finding, *, wants_everyone: bool = False) ->
         # No model's word gives a note more readers.
         share = Button("Share with everyone", "note.share", f"{saved.item.id} {saved.item.version}", style="primary")
         post = replace(post, footer=Footer(post.footer.text, [share, *post.footer.buttons]))
+    told, summary = _outcome(saved)
+    if saved.item.status != "proposed":
+        run.done.append("I saved that.")
     with suppress(SlackError):
         name = f"note-{saved.item.id}-{saved.item.version}"
         await remember.announce(run.services, run.lease, request, post, saved.shown, name)
-    return _result(run, saved)
+        return shown(run, told, summary)
+    return Result(told, summary)
 
 
 async def _write(session: Session, run: Run, conversation: Conversation, finding: Finding) -> Reconciled:
@@ -195,19 +200,17 @@ def _in_bobs_words(run: Run, finding: Finding) -> Draft:
     )
 
 
-def _result(run: Run, saved: Reconciled) -> Result:
+def _outcome(saved: Reconciled) -> tuple[str, str]:
     """The confirmation may quote notes that this audience cannot see, so the model is told only what happened."""
     if saved.item.status == "proposed":
-        return Result("Not saved. The person has been shown it, and can save it with a click.", "Proposed a note")
+        return "Not saved. The person can save it with a click.", "Proposed a note"
     if saved.rival:
         told = "Both statements are kept, marked as disputed, until someone says which holds."
     elif saved.wider:
         told = "It is saved for here only. The shared note is unchanged until they click to update it."
     else:
         told = "The note is corrected." if saved.outcome == "replaced" else "It is in your memory now."
-    run.done.append("I saved that.")
-    summary = "Corrected a note" if saved.outcome == "replaced" else "Saved a note"
-    return Result(f"{told} They have been shown that, so don't repeat it.", summary)
+    return told, "Corrected a note" if saved.outcome == "replaced" else "Saved a note"
 
 
 async def _turns(run: Run) -> list[ChatTurn]:

@@ -12,17 +12,19 @@ from sqlmodel import col, select
 from bob.db.session import Session
 from bob.db.tables.tools import Schedule
 from bob.db.tables.workspace import Person
-from bob.errors import InvalidInput, NotAllowed, Refused, SlackError
+from bob.errors import InvalidInput, NotAllowed, NotFound, Refused, SlackError
 from bob.features.schedules import runner
 from bob.features.schedules.service import Listed, listing
 from bob.jobs.outbox import send_once
 from bob.jobs.request import Request, dismiss
 from bob.language import reminder_intents, times
+from bob.memory import chats
 from bob.ports import Button, Footer, Place, Post
 from bob.services import Services
 from bob.text import counted, shortened, zone
 from bob.work.queue import Lease
-from bob.workspace import settings, usage
+from bob.workspace import activity, settings, usage
+from bob.workspace.activity import Event
 from bob.workspace.audience import Room, Viewer
 
 MEMBERS_ONLY = "I keep reminders and schedules only for full members of the workspace. Try Slack's own /remind."
@@ -73,7 +75,7 @@ async def _act_on(services: Services, lease: Lease, request: Request) -> bool:
         dm = await dm_of(services, person, request.room)
         async with lease.write() as session:
             schedule = await store(session, person, dm, *found)
-        post = confirmation(schedule, person, request.room)
+        post, name = confirmation(schedule, person, request.room), f"{chats.REMINDER}{schedule.id}"
     elif not wants_list and await _has_model(services):
         return False
     elif wants_list or (may_want_a_change and not may_want_one):
@@ -83,8 +85,11 @@ async def _act_on(services: Services, lease: Lease, request: Request) -> bool:
     else:
         _check_member(person)
         form = Button("Pick a time", "reminder.form", message.ts, style="primary")
-        post = Post("I can't tell when you mean, so I have set nothing yet.", footer=Footer(buttons=[form]))
-    await send_once(services.slack, lease, request.place, post, message.ts)
+        post, name = (
+            Post("I can't tell when you mean, so I have set nothing yet.", footer=Footer(buttons=[form])),
+            "form",
+        )
+    await send_once(services.slack, lease, request.place, post, message.ts, name)
     return True
 
 
@@ -96,13 +101,28 @@ async def store(session: Session, person: Person, dm: Room, text: str, timing: t
     return found or await runner.create(session, person.id, dm, "reminder", text, timing)
 
 
-def confirmation(schedule: Schedule, person: Person, room: Room | None) -> Post:
+async def move(
+    session: Session, person: Person, dm: Room, schedule_id: int, timing: times.Timing
+) -> tuple[Schedule, str]:
+    """Give one of their own reminders another time. Return it, and when it was due before."""
+    schedule = await session.get(Schedule, schedule_id)
+    if not schedule or (schedule.owner_id, schedule.channel_id, schedule.kind) != (person.id, dm.id, "reminder"):
+        raise NotFound("They have no reminder of their own with that id.")
+    was = times.describe(schedule.cron, schedule.next_at, person.timezone)
+    schedule.cron, schedule.next_at, schedule.paused = timing.cron, timing.first_at, None
+    await runner.arm(session, schedule)
+    activity.record(session, Event.SCHEDULE_CHANGED, person.id, dm.id, f"{schedule.id} move")
+    return schedule, was
+
+
+def confirmation(schedule: Schedule, person: Person, room: Room | None, was: str = "") -> Post:
     when = times.describe(schedule.cron, schedule.next_at, person.timezone)
     if schedule.cron and schedule.next_at:
         when += f", starting on {schedule.next_at.astimezone(zone(person.timezone)):%A %-d %B %Y}"
     cancel = Button("Cancel it", "schedule.change", f"delete {schedule.id}")
     where = "" if room and room.is_dm else " in a DM"
-    return Post(f"I'll remind you{where} {when}.", quotes=[(schedule.text, "")], footer=Footer(buttons=[cancel]))
+    quote = (schedule.text, f"Before, it was {was}." if was else "")
+    return Post(f"I'll remind you{where} {when}.", quotes=[quote], footer=Footer(buttons=[cancel]))
 
 
 async def own_schedules(services: Services, request: Request) -> tuple[Viewer, list[Listed]]:
@@ -111,12 +131,12 @@ async def own_schedules(services: Services, request: Request) -> tuple[Viewer, l
     return viewer, [one for one in await listing(services, viewer) if one.schedule.owner_id == viewer.person.id]
 
 
-def list_of(theirs: Sequence[Listed]) -> Post:
+def list_of(theirs: Sequence[Listed], heading: str = "Your reminders:") -> Post:
     if not theirs:
         return Post("You have no reminders. Try “remind me to call Acme tomorrow at 9”.")
     more = f"And {counted(len(theirs) - MOST_SHOWN, 'other')}." if len(theirs) > MOST_SHOWN else ""
     quotes = [(shortened(one.schedule.text, _SHOWN_LENGTH), one.caption) for one in theirs[:MOST_SHOWN]]
-    return Post("Your reminders:", quotes=quotes, footer=Footer(more, [Button("Pause or delete", "schedules.list")]))
+    return Post(heading, quotes=quotes, footer=Footer(more, [Button("Pause or delete", "schedules.list")]))
 
 
 async def dm_of(services: Services, person: Person, here: Room | None) -> Room:

@@ -18,7 +18,9 @@ from bob.jobs.prompt import label
 from bob.jobs.request import Request
 from bob.jobs.run import Run
 from bob.jobs.tool import Effect, Result, get_live_job, tool
+from bob.jobs.tool_calls import shown
 from bob.language import times, words
+from bob.memory import chats
 from bob.ports import Button, Footer, Post
 
 _CANNOT_REPEAT = (
@@ -67,10 +69,13 @@ async def _schedule(run: Run, wanted: Scheduling) -> Result:
 
 class Setting(BaseModel):
     """Remind the person who asks, by DM. Needs no approval, and they are shown the exact time. Give either `at` or
-    `in_minutes`. If their words could mean two times, ask them first. Never choose a time or repeat that is only near
-    to what they asked for."""
+    `in_minutes`. For a day with no time, take 09:00. If their words could mean two times, ask them first. Never choose
+    a time or repeat that is only near to what they asked for."""
 
-    text: str = Field(min_length=1, max_length=3000, description="What to remind them of, in their words.")
+    text: str = Field(default="", max_length=3000, description="What to remind them of, in their words.")
+    moves: int | None = Field(
+        default=None, description="In place of `text`: the id of a reminder that gets this time and repeat instead."
+    )
     at: str = Field(default="", description="The first time, as 2027-03-05 14:30.")
     in_minutes: int | None = Field(default=None, ge=1, le=100_000, description="Counted from their message.")
     timezone: str = Field(default="", description="Only if they name one for `at`, as America/New_York.")
@@ -91,7 +96,7 @@ class Listing(BaseModel):
 
 class Cancelling(BaseModel):
     """Stop a reminder that the person asks you to cancel. They are shown it, and can undo that or delete it. Name it
-    in one of the three ways. To move a reminder, cancel it and set another."""
+    in one of the three ways. It also finds a scheduled job."""
 
     about: str = Field(default="", max_length=200, description="A word or two that its text has.")
     latest: bool = Field(default=False, description="The one that they set last.")
@@ -105,15 +110,22 @@ async def _set(run: Run, wanted: Setting) -> Result:
     dm = await reminders.dm_of(run.services, person, request.room)
     async with run.lease.write() as session:
         await get_live_job(session, run)
-        schedule = await reminders.store(session, person, dm, wanted.text, timing)
+        if wanted.moves is None:
+            schedule, was = await reminders.store(session, person, dm, wanted.text, timing), ""
+        else:
+            schedule, was = await reminders.move(session, person, dm, wanted.moves, timing)
     run.done.append("I set the reminder.")
-    await _show(run, reminders.confirmation(schedule, person, request.room), f"reminder-{schedule.id}")
-    when = times.describe(schedule.cron, schedule.next_at, person.timezone)
-    return Result(f"It is set: {when}. They have been shown that, so answer in a few words.", "Set a reminder")
+    post = reminders.confirmation(schedule, person, request.room, was)
+    told = f"It is set: {times.describe(schedule.cron, schedule.next_at, person.timezone)}."
+    return await _show(
+        run, post, f"{chats.REMINDER}{schedule.id}", told, "Moved a reminder" if was else "Set a reminder"
+    )
 
 
 def _reminder_timing(wanted: Setting, request: Request) -> times.Timing:
     own = request.person.timezone
+    if bool(wanted.text.strip()) == (wanted.moves is not None):
+        raise InvalidInput("Give `text` for a new reminder, or `moves` for one that they have, but not both.")
     if wanted.repeat == "other":
         raise NotAllowed(_CANNOT_REPEAT)
     if wanted.weekdays and wanted.repeat != "weekly":
@@ -141,13 +153,13 @@ async def _list(run: Run, _: Listing) -> Result:
     request = run.briefing.request
     _viewer, theirs = await reminders.own_schedules(run.services, request)
     await run.services.slack.post_ephemeral(request.ephemeral_place, request.person.id, reminders.list_of(theirs))
-    lines = ["They have been shown their reminders, in a message that only they can see."]
+    lines = ["Their reminders are listed, in a message that only they can see."]
     if request.room.is_dm:
         lines.append(f"They have {len(theirs)}.")
         for schedule in (listed.schedule for listed in theirs):
             when = times.describe(schedule.cron, schedule.next_at, request.person.timezone)
             lines.append(f"id {schedule.id}: a {schedule.kind} {when}{', stopped' if schedule.paused else ''}")
-    return Result("\n".join(lines), "Showed the reminders")
+    return shown(run, "\n".join(lines), "Showed the reminders")
 
 
 async def _cancel(run: Run, wanted: Cancelling) -> Result:
@@ -158,10 +170,9 @@ async def _cancel(run: Run, wanted: Cancelling) -> Result:
     meant = _meant(wanted, theirs)
     # One that posts in a channel is not theirs alone, so it takes their click.
     if len(meant) != 1 or meant[0].schedule.channel_id != dm.id:
-        await services.slack.post_ephemeral(
-            request.ephemeral_place, request.person.id, reminders.list_of(meant or theirs)
-        )
-        return Result("Nothing was stopped. They have been shown a list, and can choose there.", "Showed the reminders")
+        post = reminders.list_of(meant or theirs, "I have stopped nothing yet. You can pause or delete these:")
+        await services.slack.post_ephemeral(request.ephemeral_place, request.person.id, post)
+        return shown(run, "Nothing was stopped. They can choose from a list.", "Showed the reminders")
     [listed] = meant
     schedule = listed.schedule
     if not schedule.paused:
@@ -172,8 +183,8 @@ async def _cancel(run: Run, wanted: Cancelling) -> Result:
         Button("Delete", "schedule.change", f"delete {schedule.id}"),
     ]
     post = Post("I stopped this reminder.", quotes=[(schedule.text, listed.caption)], footer=Footer(buttons=buttons))
-    await _show(run, post, f"stopped-{schedule.id}")
-    return Result("It is stopped. They have been shown which, and can undo that or delete it.", "Stopped a reminder")
+    told = "It is stopped, and they can undo that or delete it."
+    return await _show(run, post, f"stopped-{schedule.id}", told, "Stopped a reminder")
 
 
 def _meant(wanted: Cancelling, theirs: Sequence[Listed]) -> list[Listed]:
@@ -188,7 +199,7 @@ def _stems(text: str) -> set[str]:
     return {words.stem(word) for word in words.words(text) if not words.is_filler(word)}
 
 
-async def _show(run: Run, post: Post, name: str) -> None:
+async def _show(run: Run, post: Post, name: str, told: str, summary: str) -> Result:
     """Show it to the asker alone: in their DM, as a message that lasts."""
     request, slack = run.briefing.request, run.services.slack
     # The change is made, and the model must not be told that it failed.
@@ -197,6 +208,8 @@ async def _show(run: Run, post: Post, name: str) -> None:
             await send_once(slack, run.lease, request.place, post, request.message.ts, name)
         else:
             await slack.post_ephemeral(request.ephemeral_place, request.person.id, post)
+        return shown(run, told, summary)
+    return Result(told, summary)
 
 
 SET_REMINDER = tool("set_reminder", Setting, _set, "members", "asker")

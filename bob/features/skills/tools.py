@@ -11,7 +11,7 @@ from bob.jobs import prompt, team_guidance
 from bob.jobs.run import Run
 from bob.jobs.skill_limits import put_to_use
 from bob.jobs.tool import Result, ToolFailed, get_live_job, tool
-from bob.jobs.tool_calls import RESULT_LENGTH
+from bob.jobs.tool_calls import RESULT_LENGTH, shown
 from bob.memory import policy, provenance, skill_format, skills
 from bob.memory.drafts import Draft
 from bob.memory.skills import Known
@@ -97,19 +97,23 @@ async def _draft(run: Run, wanted: Drafting) -> Result:
         if old and old.item:
             policy.check_unlocked(old.item)
         room = request.room
+        ingredients = await provenance.behind_job(session, run.briefing.job.id)
+        public = await provenance.posted_in_public(session, ingredients)
         draft = Draft(
-            scope=_scope_for(run, await provenance.behind_job(session, run.briefing.job.id), old),
+            scope=_scope_for(run, [item for item in ingredients if item.id not in public], old),
             text=skill_format.compose(wanted.name, wanted.description, wanted.steps, old.text if old else ""),
             channel_name=room.channel.public_name,
             replaces_id=old.item.id if old and old.item else None,
             job_id=run.briefing.job.id,
         )
         item = await skills.propose(session, request.actor, draft)
+        await provenance.tie_to_channels(session, item, public)
     offer = Footer(buttons=[Button("Open the draft", "skill.open", str(item.id), style="primary")])
     # It also waits in /bob skills, so nothing is lost if this does not arrive.
     with suppress(SlackError):
         post = Post(f"I drafted the skill {item.title}. I won't use it until you open and keep it.", footer=offer)
         await run.services.slack.post_ephemeral(request.ephemeral_place, request.person.id, post)
+        return shown(run, "Drafted, and not in use until they open and keep it.", "Drafted a skill")
     return Result("Drafted, and not in use. The person can open and keep it in /bob skills.", "Drafted a skill")
 
 

@@ -15,7 +15,8 @@ ANA = "[Ana, 3 Jan](https://a.example/1)"
     ("written", "sent"),
     [
         ("Net 45 [^n1].", f"Net 45 ({ANA})."),
-        ("Net 45[n1] and more [^n1, ^f2p3; ^n9]!", f"Net 45 ({ANA}) and more ({ANA}; a\\[1\\]\\_b.pdf, page 3)!"),
+        ("Net 45[n1] and more [^n1, ^f2p3; ^n9]!", f"Net 45 ({ANA}) and more (a\\[1\\]\\_b.pdf, page 3)!"),
+        ("- A [^f2p3]\n- B [^n1]\n- C [^f2p3][n1].", f"- A (a\\[1\\]\\_b.pdf, page 3)\n- B ({ANA})\n- C."),
         ("Net 45 [^n9]. Area [m2] is [ok].", "Net 45. Area [m2] is [ok]."),
         ("`x[^n1]` and\n```\ny[n1]\n```\nz [^n1]", f"`x[^n1]` and\n```\ny[n1]\n```\nz ({ANA})"),
         (f"See [the thread]({INVENTED}), {INVENTED}, <{INVENTED}|it>.", "See the thread,,."),

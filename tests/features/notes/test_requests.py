@@ -3,7 +3,7 @@
 import pytest
 
 from bob.db.tables.memory import Item
-from tests.support.model_server import HttpError, ToolCall, calling, verdicts
+from tests.support.model_server import HttpError, ToolCall, calling, extraction, in_turn, verdicts
 
 ZORVEX = "the Zorvex contract renews in March"
 PRICES = b"item,price\nmug,4\n"
@@ -43,6 +43,35 @@ async def test_the_models_undo_and_forget_delete_nothing_until_a_person_clicks(o
     await office.dm(office.ana, "wipe whatever you have got on Zorvex")
     assert await office.note_texts() == [ZORVEX]
     await office.click(office.ana, office.whisper(office.ana), "Forget")
+    assert await office.places_holding("Zorvex") == []
+
+
+async def test_a_tools_confirmation_can_be_the_whole_reply_and_what_bob_picks_up_is_still_reported(office):
+    save = ToolCall("save_note", {"text": ZORVEX, "quotes": [ZORVEX]})
+    office.model.answer, office.model.judge = in_turn(save, "[done]"), verdicts(asked=True)
+    await office.ask(office.ana, office.general, f"fyi for later, {ZORVEX}. Mei owns the brand")
+    [confirmation] = office.replies(office.general)
+    assert confirmation.visible_text.startswith("Saved") and not confirmation.streaming
+
+    office.model.extract = extraction("Mei owns the brand")
+    await office.go_quiet()
+    [_, report] = office.replies(office.general)
+    assert "Picked up 1 note" in report.visible_text
+    await office.click(office.ana, report, "Undo")
+    assert await office.note_texts() == [ZORVEX] and "Picked up" not in report.visible_text
+
+    office.model.answer = in_turn(save, "It is 4. [done]")
+    assert (await office.dm(office.raj, f"fyi {ZORVEX}. 2+2?")).visible_text.startswith("It is 4.\n")
+    office.model.answer = in_turn([save, ToolCall("read_thread", {"message": "m9"})], "[done]")
+    assert "1 tool failed" in (await office.dm(office.mei, f"fyi {ZORVEX}. And read that")).visible_text
+
+
+async def test_a_person_can_ask_in_any_words_to_be_erased(office):
+    await office.dm(office.raj, f"remember that {ZORVEX}")
+    office.model.answer = in_turn(ToolCall("forget", {"all_their_data": True}), "[done]")
+    assert await office.dm(office.raj, "lösch bitte alle meine daten") is None
+    assert await office.note_texts() == [ZORVEX]
+    await office.click(office.raj, office.whisper(office.raj), "Erase")
     assert await office.places_holding("Zorvex") == []
 
 

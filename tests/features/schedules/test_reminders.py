@@ -12,7 +12,7 @@ from bob.language import reminder_intents, times
 from bob.ports import Profile
 from bob.text import zone
 from bob.workspace import roster
-from tests.support.model_server import ToolCall, calling, tools_of
+from tests.support.model_server import ToolCall, calling, in_turn, tools_of
 
 MADRID = "Europe/Madrid"
 
@@ -270,3 +270,23 @@ async def test_only_a_newer_profile_of_a_known_person_makes_work(db):
         await roster.store_profiles(session, changed, clock.now())
         work = (await session.exec(Work.__table__.select())).all()
     assert sorted((one.kind, one.ids["person"]) for one in work) == [("moved", "U1"), ("renamed", "U2")]
+
+
+async def test_a_follow_up_moves_a_reminder_whose_text_the_model_never_sees(sunday):
+    office, ana = sunday, sunday.ana
+    await office.start()
+    await office.dm(ana, "remind me every friday 1pm to feed the axolotl")
+    [reminder] = await office.rows(Schedule)
+    moving = ToolCall("set_reminder", {"moves": reminder.id, "at": "2027-03-12 12:00", "repeat": "weekly"})
+    office.model.answer = calling(moving)
+    assert "no reminder of their own" in (await office.dm(office.raj, "make that 12")).visible_text
+
+    office.model.answer = in_turn(moving, "[done]")
+    said = (await office.dm(ana, "actually make that 12")).visible_text
+    assert "every Friday at 13:00" in office.last_prompt and f"reminder {reminder.id}." in office.last_prompt
+    assert "axolotl" not in office.last_prompt
+    assert "every Friday at 12:00" in said and "axolotl" in said and "it was every Friday at 13:00" in said
+    before = len(office.replies(office.slack.dm(ana)))
+    for hours in (5 * 24 + 2.5, 1):
+        await office.later(hours=hours)
+        assert len(office.replies(office.slack.dm(ana))) == before + 1

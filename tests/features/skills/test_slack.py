@@ -36,6 +36,30 @@ async def keep(office, channel):
 
 
 @pytest.mark.both_databases
+async def test_talk_in_public_channels_keeps_no_skill_from_the_workspace_and_needs_no_warning(office):
+    await office.configure(history="all")
+    await office.say(office.ana, office.sales, "Globex has an overdue invoice since May.")
+    office.model.answer = in_turn(ToolCall("write_file", {"name": "a.md", "content": "Overdue invoice: 7"}), "Sent.")
+    await office.ask(office.mei, office.general, "An overdue invoice gets a new date. File please")
+    await office.later(minutes=5)
+
+    office.model.answer = in_turn(ToolCall("post_message", {"channel": "sales", "text": "Hi"}), "Done.")
+    card = await office.ask(office.ana, office.general, "tell #sales about the overdue invoice")
+    assert "gets a new date" in office.last_prompt and "Approve" in card.buttons and "at hand" not in card.visible_text
+
+    draft = await drafted(office, office.general, "Save how we chase an overdue invoice as a skill")
+    assert all(words in office.last_prompt for words in ("since May", "gets a new date", "invoice: 7"))
+    assert draft.scope == "workspace" and "for everyone" in await keep(office, office.general)
+    office.model.answer = "Here."
+    await office.ask(office.ana, office.sales, CHASING)
+    assert "chase-invoice" in office.last_prompt
+
+    await office.slack.make_private(office.general)
+    await office.ask(office.ana, office.sales, CHASING)
+    assert "chase-invoice" not in office.last_prompt
+
+
+@pytest.mark.both_databases
 async def test_a_strong_match_is_loaded_at_once_and_the_receipt_says_so(office):
     await store(office)
     office.model.answer = "Here it is."
