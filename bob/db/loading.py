@@ -1,14 +1,20 @@
 """Fills an empty table with many rows, as quickly as each database allows."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import JSON, Boolean, Column, DateTime, Table, text
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.ext.asyncio import AsyncConnection
+
+from bob.db.session import in_batches
+
+_ROWS_A_STATEMENT = 500
 
 # Each gives the statements that drop and make again a table's indexes and, on PostgreSQL, its foreign keys.
 _INDEXES = {
@@ -48,19 +54,31 @@ async def without_indexes(connection: AsyncConnection, table: Table) -> AsyncIte
         await connection.exec_driver_sql(create)
 
 
-async def insert(connection: AsyncConnection, table: Table, columns: dict[str, Sequence[Any]]) -> None:
-    """Insert rows that are given column by column, with values as either driver or a backup has them."""
+def insert(
+    connection: AsyncConnection, table: Table, columns: dict[str, Sequence[Any]]
+) -> Callable[[], Awaitable[None]]:
+    """Return a call that inserts these rows. They come by column, with values as either driver or a backup has them."""
     is_sqlite = connection.dialect.name == "sqlite"
     # sqlite3 is slow to bind None, so a column that holds nothing else is not bound.
     empty = {name for name, values in columns.items() if is_sqlite and values.count(None) == len(values)}
     filled = (_converted(table.c[name], values, is_sqlite) for name, values in columns.items() if name not in empty)
     rows = list(zip(*filled, strict=True))
-    if is_sqlite:
-        quote = connection.dialect.identifier_preparer.quote
-        names, marks = ", ".join(map(quote, columns)), ", ".join("NULL" if name in empty else "?" for name in columns)
-        await connection.exec_driver_sql(f"INSERT INTO {quote(table.name)} ({names}) VALUES ({marks})", rows)
-    else:
-        await _copy(connection, table, list(columns), rows)
+    if not is_sqlite:
+        return partial(_copy, connection, table, list(columns), rows)
+    quote = connection.dialect.identifier_preparer.quote
+    start = f"INSERT INTO {quote(table.name)} ({', '.join(map(quote, columns))}) VALUES "
+    marks = f"({', '.join('NULL' if name in empty else '?' for name in columns)})"
+    whole = len(rows) - len(rows) % _ROWS_A_STATEMENT
+    groups = [[*chain.from_iterable(group)] for group in in_batches(rows[:whole], _ROWS_A_STATEMENT)]
+
+    async def run() -> None:
+        driver: Any = (await connection.get_raw_connection()).driver_connection
+        # Python's lock is free while a statement runs, so with many rows in each the next batch is read meanwhile.
+        for count, values in ((_ROWS_A_STATEMENT, groups), (1, rows[whole:])):
+            if values:
+                await driver.executemany(start + ", ".join([marks] * count), values)
+
+    return run
 
 
 async def _copy(connection: AsyncConnection, table: Table, names: list[str], rows: list[tuple[Any, ...]]) -> None:

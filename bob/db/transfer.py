@@ -1,6 +1,7 @@
 """Every row out of one database and into another, in flat memory. Backups, restores and copies all go through here."""
 
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -203,7 +204,7 @@ async def _fill(connection: AsyncConnection, table: Table, contents: Contents, *
     count, links = 0, []
     # Dropping an index locks out PostgreSQL's readers, who could then deadlock with this.
     is_large = contents.rows.get(table.name, 0) > BATCH_ROWS and not is_in_use
-    async with loading.without_indexes(connection, table) if is_large else nullcontext():
+    async with loading.without_indexes(connection, table) if is_large else nullcontext(), _overlapping() as start:
         async for batch in contents.batches(table):
             columns: dict[str, Any] = dict(zip(contents.columns[table.name], zip(*batch, strict=True), strict=True))
             # A row may refer to a later one of its own table.
@@ -213,11 +214,28 @@ async def _fill(connection: AsyncConnection, table: Table, contents: Contents, *
                     if value is not None and value > row_id:
                         links.append((target, row_id, {name: value}))
                         values[position] = None
-            await loading.insert(connection, table, columns)
+            await start(loading.insert(connection, table, columns))
             count += len(batch)
     for target, row_id, link in links:
         await connection.execute(table.update().where(target == row_id).values(link))
     return count
+
+
+@asynccontextmanager
+async def _overlapping() -> AsyncIterator[Callable[[Callable[[], Awaitable[None]]], Awaitable[None]]]:
+    """Yield a function that starts a write once the last has ended, so that the next batch is read during it."""
+    running: list[asyncio.Future[None]] = []
+
+    async def start(write: Callable[[], Awaitable[None]]) -> None:
+        if running:
+            await running.pop()
+        running.append(asyncio.ensure_future(write()))
+        await asyncio.sleep(0)
+
+    try:
+        yield start
+    finally:
+        await asyncio.gather(*running)
 
 
 async def _last_ids(connection: AsyncConnection, of: list[Table]) -> dict[str, int]:

@@ -72,7 +72,8 @@ async def restore(
             except (AssertionError, StatementError, TypeError, ValueError, OverflowError):
                 # Rows that break the schema's rules.
                 raise archive.damaged(path) from None
-            await db.scrub()
+            if replace:
+                await db.scrub()
     return manifest
 
 
