@@ -19,6 +19,7 @@ from bob.exchange.formats import Format
 from bob.exchange.load import Summary, Tally, import_records
 from bob.language.file_dates import Order
 from bob.text import counted, printable
+from bob.work import processes
 from bob.workspace import scopes, settings
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ class Import:
             opened = (load.throwaway_copy if self.dry_run else open_database)(self.config)
             with progress("Opening the database"):
                 db = await stack.enter_async_context(opened)
+            async with db.read() as session:
+                db.gives_way = not self.dry_run and bool(await processes.running(session))
             if self.form == "slack":
                 return await self._from_slack(db)
             embedder = None if self.dry_run else await stack.enter_async_context(load.embedding(db, self.config))

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
@@ -22,6 +23,7 @@ from bob.db.sqlite import Sqlite
 from bob.errors import ConfigError, InvalidInput, StorageError
 
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgresql": "postgresql+asyncpg", "postgres": "postgresql+asyncpg"}
+_ROWS_WHEN_GIVING_WAY = 25
 _DISK_FIX = "Check that the folder is writable and its disk has room, or set BOB_DATA_DIR."
 _UNSTORABLE = "The database cannot hold a value in that. Shorten it, or take out control characters."
 
@@ -37,6 +39,8 @@ class Database:
         self.cache = Cache()
         self.writers = 0
         """How many of this process's transactions are open or wait for their turn."""
+        self.gives_way = False
+        """After each transaction, leave the lock free for as long again. SQLite keeps no line of other processes."""
         self.take_work: Callable[[Session], Awaitable[None]] | None = None
         """Called last in a transaction that added work, which saves the worker one of his own."""
         self._guards: dict[object, Callable[[Session], Awaitable[None]]] = {}
@@ -73,6 +77,7 @@ class Database:
         try:
             with self._explained(), changes.collected() as changed:
                 async with self._turn, self._driver.writing(is_durable) as session:
+                    began = time.monotonic()
                     if is_durable and (guard := self._guards.get(asyncio.current_task())):
                         await guard(session)
                     yield session
@@ -91,6 +96,20 @@ class Database:
         for topic in session.info.get("topics", ()):
             for listener in self._listeners[topic]:
                 listener()
+        if self.gives_way:
+            await asyncio.sleep(time.monotonic() - began)
+
+    @asynccontextmanager
+    async def write_in_steps(self) -> AsyncIterator[Session]:
+        """Open one of the many transactions of a long task. It is not durable."""
+        async with self.write(is_durable=False) as session:
+            yield session
+        # A reply takes several transactions, and should not queue behind a step for each.
+        await asyncio.sleep(0.02)
+
+    def batch_size(self, usual: int) -> int:
+        """Return how many rows to write in one transaction of many."""
+        return min(usual, _ROWS_WHEN_GIVING_WAY) if self.gives_way else usual
 
     @contextmanager
     def guarded_by(self, guard: Callable[[Session], Awaitable[None]]) -> Iterator[None]:

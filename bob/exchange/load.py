@@ -155,7 +155,7 @@ async def import_records(
         for where, content in batch.lines:
             tally.add(where, next(results) if isinstance(content, Draft) else content)
 
-    for some in in_batches(_drafted(lines), BATCH):
+    for some in in_batches(_drafted(lines), db.batch_size(BATCH)):
         waiting.append(_Batch(some, await vectors.begin(_drafts(some)) if vectors else None))
         if len(waiting) > _BATCHES_AHEAD:
             await write(waiting.popleft())

@@ -48,7 +48,7 @@ async def import_export(
         except Refused as refusal:
             tally.add(where, refusal)
 
-    for batch in in_batches(_notes(folder, scope), BATCH):
+    for batch in in_batches(_notes(folder, scope), db.batch_size(BATCH)):
         notes = []
         for where, entry in batch:
             if isinstance(entry, BobError):
@@ -71,9 +71,14 @@ async def import_export(
             tally.add(path, refusal)
         else:
             await take_named(path, entry)
-    async with db.write() as session:
-        await restorer.link(session)
+    await _link(db, restorer)
     return await tally.finish(db)
+
+
+async def _link(db: Database, restorer: Restorer) -> None:
+    for links in in_batches(restorer.links, db.batch_size(BATCH)):
+        async with db.write() as session:
+            await restorer.link(session, links)
 
 
 @asynccontextmanager

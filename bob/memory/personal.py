@@ -36,6 +36,8 @@ _LOSES_NAME = ("usage",)
 _CREDENTIAL = re.compile("hash|digest|secret|token$")
 # A rule that was edited or turned off waits too, but it is the team's.
 _IS_PROPOSAL = (col(Item.status) == "proposed") & (col(Item.category) != "rule")
+# The expression keeps SQLite to the index of authors.
+_IS_MESSAGE = col(Item.kind).concat("") == "message"
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,19 @@ def _is_personal(person_id: str) -> ColumnElement[bool]:
         ~col(ingredient.in_channels),
     )
     is_own_copy = (col(Item.kind) == "message") | _IS_PROPOSAL
-    is_theirs = col(Item.author_id).is_not_distinct_from(person_id)
+    is_theirs = (col(Item.author_id) == person_id) & col(Item.author_id).is_not(None)
     return (col(Item.scope) == private) | (is_theirs & (is_own_copy | is_made_from_private))
+
+
+async def message_ids(session: Session, person_id: str) -> Sequence[int]:
+    """Return the ids of their stored messages, of which channel history can hold very many."""
+    return (await session.exec(select(Item.id).where(Item.author_id == person_id, _IS_MESSAGE))).all()
+
+
+async def erase_messages(session: Session, item_ids: Sequence[int]) -> None:
+    """Do that part of `erase` ahead of it."""
+    items = (await session.exec(select(Item).where(col(Item.id).in_(item_ids)))).all()
+    await deleting.carry_out(session, await deleting.of_items(session, items))
 
 
 async def erase(session: Session, person: Person) -> None:

@@ -41,7 +41,7 @@ class Restorer:
     """One run of an import. Links wait for its end, as they may point to what comes later."""
 
     def __init__(self) -> None:
-        self._links: list[tuple[int, str, str, str]] = []
+        self.links: list[tuple[int, str, str, str]] = []
 
     async def take(self, session: Session, batch: Sequence[ExportedItem]) -> list[Result]:
         """Import notes. A skill, a file or the instructions go through `take_named`."""
@@ -85,8 +85,8 @@ class Restorer:
         found = known[0] if isinstance(known, tuple) else await _namesake(session, draft)
         return found if found and found.kind == "file" else None
 
-    async def link(self, session: Session) -> None:
-        for from_id, relation, scope, ref in self._links:
+    async def link(self, session: Session, links: Sequence[tuple[int, str, str, str]]) -> None:
+        for from_id, relation, scope, ref in links:
             stamps = [imports.said_in_import(kind, scope, ref, "").stamp for kind in ("note", "skill", "file")]
             targets = (await imports.imported_before(session, stamps)).values()
             if await session.get(Item, from_id):
@@ -107,7 +107,7 @@ class Restorer:
             if details.in_force and sum(len(rule.text) for rule in (*in_force, item)) <= guidance.RULES_LENGTH:
                 item.status, item.revision = "active", await journal.bump(session, item.scope)
         for relation, refs in (("refers", details.refers), ("disputes", details.disputes)):
-            self._links += [(item.id, relation, item.scope, ref) for ref in refs]
+            self.links += [(item.id, relation, item.scope, ref) for ref in refs]
 
 
 async def _name_the_speaker(session: Session, note: Item, person_id: str) -> None:

@@ -4,7 +4,6 @@ A hidden item holds the bytes, and the passages of a new file. The passages that
 beside them as another *edition*, which is numbered with the hidden item's id.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -97,29 +96,21 @@ async def _written(
         await _clear_later(session, ids)
     try:
         if content is not None:
-            async with _step(db) as session:
+            async with db.write_in_steps() as session:
                 await session.exec(insert(Blob).values(item_id=holder.id, path="", content=content))
         for batch in in_batches(pieces, PASSAGES_AT_ONCE):
-            async with _step(db) as session:
+            async with db.write_in_steps() as session:
                 await _check_still_wanted(session, holder, old)
                 await files.add_passages(session, (old or holder).id, holder.id if old else 0, batch)
         if old:
             async with db.read() as session:
                 text = await files.text_of(session, old)
-            async with _step(db) as session:
+            async with db.write_in_steps() as session:
                 await _check_still_wanted(session, holder, old)
                 await files.keep_as_earlier(session, old, text)
         yield Staged(holder.id, (old.id, old.version) if old else None)
     finally:
         await _clear(db, ids)
-
-
-@asynccontextmanager
-async def _step(db: Database) -> AsyncIterator[Session]:
-    async with db.write(is_durable=False) as session:
-        yield session
-    # A reply takes several transactions, and should not queue behind a step for each.
-    await asyncio.sleep(0.02)
 
 
 async def _check_still_wanted(session: Session, holder: Item, old: Item | None) -> None:
@@ -152,7 +143,7 @@ async def _clear(db: Database, ids: dict[str, Any]) -> None:
             next_ones = select(Passage.id).where(unwanted, Passage.id > after).order_by(col(Passage.id))
             if not (batch := (await session.exec(next_ones.limit(PASSAGES_AT_ONCE))).all()):
                 break
-        async with _step(db) as session:
+        async with db.write_in_steps() as session:
             await session.exec(delete_rows(Passage).where(col(Passage.id).in_(batch)))
         after = batch[-1]
     async with db.write(is_durable=False) as session:

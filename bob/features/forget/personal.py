@@ -8,6 +8,7 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from bob import clock
+from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Item
 from bob.db.tables.plans import PlanLine, Why
 from bob.db.tables.workspace import Person
@@ -26,6 +27,8 @@ from bob.workspace.audience import Viewer
 
 EXPORT = "export_me"
 Format = Literal["json", "md"]
+
+MESSAGES_AT_ONCE = 100
 
 
 async def request_export(services: Services, viewer: Viewer, form: Format) -> None:
@@ -102,13 +105,24 @@ async def erase(services: Services, viewer: Viewer, plan_id: int) -> str:
     planner = await Planner.widest(services, viewer)
     person_id = (await plans.show(services.db, planner, plan_id, limit=0)).erases or viewer.person.id
     await _erasable(services, viewer, person_id)
-    async with services.db.write() as session:
-        steps = await plans.take(session, planner, plan_id, "erase")
+
+    async def check_all_was_shown(session: Session, steps: plans.Steps) -> None:
         shown = {item.id for item, _ in steps.items}
         private = await personal.private_items(session, planner.audience, person_id)
         unshown = [item for item in private if item.id not in shown]
         if any(item.origin not in ("picked_up", "reported") or item.version > 1 for item in unshown):
             raise EditConflict("You have saved or changed something since that preview. Ask for a new one.")
+
+    async with services.db.read() as session:
+        await check_all_was_shown(session, await plans.steps_for(session, planner, plan_id, "erase"))
+        messages = await personal.message_ids(session, person_id)
+    # In one transaction, a year of their messages would hold up every reply for seconds.
+    for batch in in_batches(messages[MESSAGES_AT_ONCE:], MESSAGES_AT_ONCE):
+        async with services.db.write_in_steps() as session:
+            await personal.erase_messages(session, batch)
+    async with services.db.write() as session:
+        steps = await plans.take(session, planner, plan_id, "erase")
+        await check_all_was_shown(session, steps)
         await plans.carry_out(session, planner, steps)
         person = await session.get(Person, person_id) or Person(id=person_id)
         await personal.erase(session, person)

@@ -90,10 +90,13 @@ async def tick_all(db: Database, planner: Planner, plan_id: int) -> None:
 
 async def take(session: Session, planner: Planner, plan_id: int, *purposes: Purpose) -> Steps:
     """Use the plan up, in the transaction that carries it out."""
-    plan = await _own(session, planner, plan_id, purposes)
-    steps = await _stored_steps(session, planner, plan)
-    await session.delete(plan)
+    steps = await steps_for(session, planner, plan_id, *purposes)
+    await session.delete(steps.plan)
     return steps
+
+
+async def steps_for(session: Session, planner: Planner, plan_id: int, *purposes: Purpose) -> Steps:
+    return await _stored_steps(session, planner, await _own(session, planner, plan_id, purposes))
 
 
 async def carry_out(session: Session, planner: Planner, steps: Steps) -> None:

@@ -302,7 +302,7 @@ async def keep(db: Database, archive: Archive, past: History) -> Counter[str]:
     guests = {one.author_id for one in past.messages} - {
         one.id for one in archive.profiles.values() if not one.is_outsider
     }
-    for part in replace(whole, guests=guests).parts(_STORED_AT_ONCE):
+    for part in replace(whole, guests=guests).parts(db.batch_size(_STORED_AT_ONCE)):
         async with db.write(is_durable=False) as session:
             counts["added"] += await history.store(session, part)
     oldest = clock.now() - timedelta(days=chosen.history_days)

@@ -6,7 +6,7 @@ from bob import clock
 from bob.db.tables.history import ChannelHistory
 from bob.db.tables.memory import Item
 from bob.features.history import reading
-from tests.console.client import field
+from tests.console.client import field, teach
 from tests.mcp.support import agent, found
 
 
@@ -227,6 +227,24 @@ async def test_forgetting_erasing_and_exporting_reach_history(office):
     await office.click(office.mei, preview, "Erase")
     await office.later(days=1, minutes=1)
     assert await office.places_holding("pelicans") == await office.places_holding("Project Walrus") == []
+
+
+@pytest.mark.both_databases
+async def test_many_messages_are_erased_in_steps_but_not_after_a_stale_preview(office, monkeypatch):
+    monkeypatch.setattr("bob.features.forget.personal.MESSAGES_AT_ONCE", 2)
+    await office.configure(history="all")
+    for number in range(7):
+        await office.say(office.mei, office.general, f"I saw {number} pelicans.")
+    await office.say(office.raj, office.general, "I saw a heron.")
+    await office.settle()
+    stale = await office.command(office.mei, None, "erase me")
+    await teach(office, office.mei, "I am moving in May.", office.mei)
+    await office.click(office.mei, stale, "Erase")
+    assert len(await kept(office)) == 8
+
+    await office.click(office.mei, await office.command(office.mei, None, "erase me"), "Erase")
+    await office.later(days=1, minutes=1)
+    assert (await kept(office), await office.places_holding("pelicans")) == (["I saw a heron."], [])
 
 
 async def test_a_message_to_bob_that_the_reading_came_to_first_is_stored_once(office):
