@@ -121,13 +121,14 @@ async def _earlier(session: Session, request: Request, topic: str) -> list[Conve
 
 
 def _went(taken: Sequence[TakenBack]) -> list[tuple[str, str]]:
+    more = len(taken) - 2 * MOST_LISTED
     return [
         (
             _name(one.note),
             "I took this back, and the note says what it said before." if one.restored else "I've forgotten this.",
         )
         for one in taken[: 2 * MOST_LISTED]
-    ]
+    ] + ([(f"And {more} more.", "")] if more > 0 else [])
 
 
 def _name(item: Item) -> str:
