@@ -46,6 +46,7 @@ _NAMED_DAYS = [
     for direction, phrase in ((1, _NEXT), (0, _THIS), (-1, _LAST))
     for language, cell in enumerate(phrase)
 ]
+_HINT_OF_A_DAY = compiled(rf"\d[-./]\d|\b{MONTH}\b")
 _BARE = compiled(rf"(?<!every\s)(?<!each\s)\b(?:(?P<weekday>{WEEKDAY})|(?-i:(?=[A-Z])){MONTH})\b")
 
 
@@ -71,6 +72,11 @@ def find(text: str, today: date) -> list[Mention]:
             taken.update(span)
             found.append(mention)
     return sorted(found, key=lambda mention: mention.start)
+
+
+def may_name_a_day(text: str) -> bool:
+    """Return whether the text could hold a written date. It takes a fraction of the time of `find`."""
+    return bool(re.search(r"\d", text) and _HINT_OF_A_DAY.search(fold(text)))
 
 
 def made_absolute(text: str, today: date) -> str:

@@ -69,11 +69,7 @@ async def consult(services: Services, scopes: Iterable[str], person_id: str | No
                 (ruling.item_id, ruling.keeper_id, ruling.mark) for ruling in await clutter.rulings(session, scope)
             }
         guidance = chosen.guidance_curate
-        cases = [
-            case
-            for case in await asyncio.to_thread(_cases, notes, clock.now().date())
-            if known.isdisjoint((*_ids(order), clutter.mark(case, guidance)) for order in (case, case[::-1]))
-        ]
+        cases = await asyncio.to_thread(_unseen, notes, known, guidance)
         for batch in _batches(cases):
             async with services.db.read() as session:
                 is_spent = await usage.is_budget_spent(session, chosen)
@@ -82,6 +78,16 @@ async def consult(services: Services, scopes: Iterable[str], person_id: str | No
             if not await _ask(services, scope, batch, guidance, person_id):
                 return False
     return True
+
+
+def _unseen(
+    notes: Sequence[tuple[NoteSummary, bytes | None]], known: set[tuple[int, int, int]], guidance: str
+) -> list[Case]:
+    return [
+        case
+        for case in _cases(notes, clock.now().date())
+        if known.isdisjoint((*_ids(order), clutter.mark(case, guidance)) for order in (case, case[::-1]))
+    ]
 
 
 def _cases(notes: Sequence[tuple[NoteSummary, bytes | None]], today: date) -> list[Case]:
@@ -104,7 +110,7 @@ def _names_a_past_day(note: NoteSummary, today: date) -> bool:
     """Return whether the last day in it was still to come when it was said, and is over now."""
     if note.expires_at:
         return note.expires_at <= clock.now()
-    named = date_mentions.find(note.text, note.at.date()) if re.search(r"\d", note.text) else []
+    named = date_mentions.find(note.text, note.at.date()) if date_mentions.may_name_a_day(note.text) else []
     days = (sorted(filter(_ISO_DAY.fullmatch, {one.written, *one.readings})) for one in named)
     coming = [next((day for day in each if day >= str(note.at.date())), "") for each in days]
     return "" < max(coming, default="") < str(today)
