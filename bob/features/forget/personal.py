@@ -15,6 +15,7 @@ from bob.db.tables.workspace import Person
 from bob.errors import EditConflict, InvalidInput, NotAllowed, NotFound
 from bob.features.forget import plans
 from bob.features.forget.planner import Planner
+from bob.features.forget.steps import Steps
 from bob.memory import personal
 from bob.memory.personal import Record
 from bob.ports import ts_of
@@ -106,7 +107,7 @@ async def erase(services: Services, viewer: Viewer, plan_id: int) -> str:
     person_id = (await plans.show(services.db, planner, plan_id, limit=0)).erases or viewer.person.id
     await _erasable(services, viewer, person_id)
 
-    async def check_all_was_shown(session: Session, steps: plans.Steps) -> None:
+    async def check_all_was_shown(session: Session, steps: Steps) -> None:
         shown = {item.id for item, _ in steps.items}
         private = await personal.private_items(session, planner.audience, person_id)
         unshown = [item for item in private if item.id not in shown]
