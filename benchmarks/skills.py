@@ -13,7 +13,7 @@ import yaml
 
 from bob.config import Config
 from bob.db.engine import open_database
-from bob.jobs import team_guidance
+from bob.jobs import skill_matching
 from bob.memory import skill_format, skills
 from bob.recall.search import Search
 from bob.workspace.audience import Audience
@@ -45,7 +45,7 @@ async def measure(db, search, stored):
     rows = []
     for right, requests in lists.items():
         for number, request in enumerate(requests):
-            match = await team_guidance.match_skills(db, search, Audience.of_scopes(["workspace"]), request)
+            match = await skill_matching.match_skills(db, search, Audience.of_scopes(["workspace"]), request)
             offered = [known.skill.name for known in match.offered]
             rows.append((number % 2 == 1, request, right, offered, match.strong and match.strong.skill.name))
     return rows

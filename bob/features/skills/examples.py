@@ -16,7 +16,7 @@ from bob.db.engine import Database, open_database
 from bob.errors import ModelError, Refused
 from bob.exchange.skills import Found, read
 from bob.features.skills.tools import LOAD, Loading, part_of
-from bob.jobs import prompt, team_guidance
+from bob.jobs import prompt, skill_matching
 from bob.jobs.skill_limits import apply_to
 from bob.jobs.team_guidance import Loaded
 from bob.jobs.tool import ToolFailed
@@ -97,7 +97,7 @@ async def _test(db: Database, search: Search, model: ChatModel, found: Found) ->
         yield Outcome("passed", found.where, f"It is well formed, and has no examples in {TESTS_FILE}.")
     for example in examples:
         asked = f"“{shortened(example.request, 60)}”"
-        match = await team_guidance.match_skills(db, search, Audience.of_scopes([scopes.WORKSPACE]), example.request)
+        match = await skill_matching.match_skills(db, search, Audience.of_scopes([scopes.WORKSPACE]), example.request)
         problems = _misfits(folder.skill.name, example, match)
         needs_answer = bool(example.includes or example.excludes)
         if needs_answer and model.configured:
@@ -123,7 +123,7 @@ def _examples(content: bytes) -> Sequence[Example]:
     )
 
 
-def _misfits(name: str, example: Example, match: team_guidance.SkillMatch) -> list[str]:
+def _misfits(name: str, example: Example, match: skill_matching.SkillMatch) -> list[str]:
     if example.applies and name not in [known.skill.name for known in match.offered]:
         return ["The skill is not offered for it. Put the request's words in the description."]
     if not example.applies and match.strong and match.strong.skill.name == name:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from bob.db.tables.memory import Item
 from bob.errors import SlackError
-from bob.jobs import prompt, team_guidance
+from bob.jobs import prompt, skill_matching, team_guidance
 from bob.jobs.run import Run
 from bob.jobs.skill_limits import put_to_use
 from bob.jobs.tool import Result, ToolFailed, get_live_job, tool
@@ -50,7 +50,7 @@ class Drafting(BaseModel):
 
 async def _find(run: Run, wanted: Finding) -> Result:
     found = (
-        await team_guidance.match_skills(run.services.db, run.services.search, run.briefing.audience, wanted.task)
+        await skill_matching.match_skills(run.services.db, run.services.search, run.briefing.audience, wanted.task)
     ).offered
     text = "\n".join(prompt.quoted(team_guidance.listed(known)) for known in found) or "No skill fits that."
     items = [known.item for known in found if known.item]
