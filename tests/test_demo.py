@@ -90,6 +90,15 @@ async def test_teach_recall_keep_private_edit_and_delete(visitor, tmp_path):
     await expect(visitor.messages).not_to_contain_text("Porto")
     assert not (tmp_path / "data").exists()
 
+    await visitor.go("Raj Patel", "acme-project")
+    await visitor.say("@Bob what are our payment terms?")
+    await expect(visitor.button("Answer just for me")).to_be_visible()
+    await expect(visitor.messages.get_by_text("what are our payment terms?")).to_be_in_viewport()
+
+    await visitor.go("Raj Patel", "general")
+    await visitor.say("@Bob remember that our payment terms are net 30")
+    await expect(visitor.button("They disagree")).to_be_visible()
+
     # C11: on a phone, every channel and the clock are within reach.
     await page.set_viewport_size({"width": 375, "height": 667})
     for control in await page.get_by_role("navigation").locator("button").all():

@@ -38,7 +38,7 @@ def install(source, folder):
             run("git", *step, cwd=checkout)
         package = f"bob-slack @ git+{checkout.as_uri()}"
     run(*uv, "venv", "--python", sys.executable, folder / "venv")
-    run(*uv, "pip", "install", "--no-deps", "--python", folder / "venv", package)
+    run(*uv, "pip", "install", "--no-deps", "--compile-bytecode", "--python", folder / "venv", package)
     shutil.rmtree(checkout)
     [packages] = folder.glob("venv/lib/*/site-packages")
     (packages / "libraries.pth").write_text("\n".join(site.getsitepackages()))

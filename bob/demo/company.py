@@ -50,7 +50,7 @@ _CHATTER = [
 ]
 # Who said it, where, whom it is for, and how many days ago.
 _NOTES = [
-    ("Ana", "general", "workspace", 40, "Our payment terms are net 45, and invoices go out on the first Monday."),
+    ("Ana", "general", "workspace", 40, "Our payment terms are net 45."),
     ("Mei", "general", "workspace", 25, "Design reviews are on Tuesdays at 10:00 in the Birch room."),
     ("Raj", "general", "workspace", 12, "Expenses under 200 euros need no approval. Send the receipts to Raj."),
     ("Raj", "acme-project", "channel", 9, "The Acme website launches on 3 June."),

@@ -45,10 +45,13 @@ export function drawThread(list, ts) {
 
 // Follows new messages, unless the person has scrolled up to read.
 function keepingBottom(list, where, parts) {
-  const following = list.dataset.where !== where || list.scrollHeight - list.scrollTop - list.clientHeight < 80;
+  // The end also moves away when a thread opens and the list gets narrower.
+  const end = Math.min(list.scrollHeight - list.clientHeight, Number(list.dataset.end));
+  const following = list.dataset.where !== where || end - list.scrollTop < 80;
   list.dataset.where = where;
   sync(list, parts);
   if (following) list.scrollTop = list.scrollHeight;
+  list.dataset.end = list.scrollHeight - list.clientHeight;
 }
 
 function welcome() {
