@@ -8,11 +8,16 @@ from sqlalchemy import ColumnElement, String, cast, or_, update
 from sqlmodel import col, select
 
 from bob.db.session import Session
-from bob.db.tables.memory import Item, Version
+from bob.db.tables.history import ChannelHistory
+from bob.db.tables.memory import Item, Scope, Version
 from bob.db.tables.workspace import Person
 from bob.memory import journal
 from bob.memory.drafts import Draft
 
+# No index serves a search for a name, and channel history, which names nobody, can be most of the table.
+_OUTSIDE_HISTORY = select(Item).where(
+    col(Item.scope).in_(select(Scope.key).where(col(Scope.key).not_in(select(ChannelHistory.scope))))
+)
 FORMERLY = " (formerly "
 _MOST_NAMES = 20
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W\d_]++")
@@ -41,7 +46,7 @@ def worth_naming(note: Item) -> list[str]:
 async def follow_rename(session: Session, person: Person) -> None:
     """Put a person's present name beside what they said and what is about them. No note's text changes."""
     is_theirs = (col(Item.author_id) == person.id) & col(Item.origin).in_(("taught", "picked_up"))
-    notes = (await session.exec(select(Item).where(_names(person.id)))).all()
+    notes = (await session.exec(_OUTSIDE_HISTORY.where(_names(person.id)))).all()
     scopes = {*await session.exec(select(Item.scope).where(is_theirs).distinct()), *(note.scope for note in notes)}
     revisions = {scope: await journal.bump(session, scope, removes=True) for scope in scopes}
     for note in notes:
@@ -58,7 +63,8 @@ async def follow_rename(session: Session, person: Person) -> None:
 
 async def remove_from_notes(session: Session, person_id: str) -> None:
     """Remove an erased person's id and name from the notes that stay."""
-    for note in (await session.exec(select(Item).where(_names(person_id) | (col(Item.subject_id) == person_id)))).all():
+    naming = _OUTSIDE_HISTORY.where(_names(person_id) | (col(Item.subject_id) == person_id))
+    for note in (await session.exec(naming)).all():
         note.people = {id_: name for id_, name in note.people.items() if id_ != person_id}
         # Left empty, two people's "I am a first aider" would be one note twice.
         note.subject_id = str(note.id) if note.subject_id == person_id else note.subject_id

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, String, and_, cast, delete, false, func, or_, select, true
+from sqlalchemy import ColumnElement, LargeBinary, String, and_, cast, delete, false, func, or_, select, true
 from sqlmodel import col
 
 from bob.db.session import Session, in_batches
@@ -27,6 +27,7 @@ from bob.workspace.audience import Actor, Audience
 
 _ROWS_AT_ONCE = 2000
 _LARGE_AT_ONCE = 10
+_CHANNELS_AT_ONCE = 25
 _MOST_SENTENCES = 50
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt]")
 
@@ -47,12 +48,24 @@ async def items_with(session: Session, audience: Audience, topic: Topic) -> dict
     # A file's words are in its passages. A skill's other files have none.
     contents = item.add_columns(col(Blob.content)).join_from(Item, Blob).where(col(Item.kind) == "skill")
     quotes = item.add_columns(col(Source.quote)).join_from(Item, Source).where(col(Source.quote) != "")
-    found = await _scan(session, topic.is_in, item.add_columns(whole)) + await _scan(session, topic.is_in, quotes)
+    found = await _scan(session, topic.is_in, item.add_columns(whole).where(_may_have(session, topic, whole)))
+    found += await _scan(session, topic.is_in, quotes)
     found += await _scan(session, topic.is_in, passages, _LARGE_AT_ONCE) + await _scan(session, topic.is_in, blobs)
-    for grant in await history.grants(session, audience):
-        said = select(col(Item.id), col(Item.version), col(Item.text)).where(col(Item.origin) == "history")
-        found += await _scan(session, topic.is_in, said.where(read.visible(Audience((grant,)))))
+    said = select(col(Item.id), col(Item.version), col(Item.text))
+    said = said.where(_may_have(session, topic, col(Item.text)), col(Item.origin) == "history")
+    for grants in in_batches(await history.grants(session, audience), _CHANNELS_AT_ONCE):
+        found += await _scan(session, topic.is_in, said.where(read.visible(Audience(tuple(grants)))))
     return dict(found + await _scan(session, topic.is_in, contents, _LARGE_AT_ONCE))
+
+
+def _may_have(session: Session, topic: Topic, text: Any) -> ColumnElement[bool]:
+    """Return a condition by which the database passes over most rows. It knows no accents, so it judges only ASCII."""
+    if session.backend == "sqlite":
+        size, folded = func.length(cast(text, LargeBinary)), text
+    else:
+        size, folded = func.octet_length(text), func.lower(text.collate("C"), type_=String)
+    has_words = and_(*(folded.contains(start, autoescape=True) for start in topic.beginnings))
+    return or_(has_words, size != func.length(text), text.contains("\\", autoescape=True))
 
 
 def old_versions(audience: Audience) -> Any:
@@ -70,7 +83,7 @@ async def versions_with(session: Session, audience: Audience, topic: Topic) -> l
 
 
 async def out_of_index(session: Session, audience: Audience, limit: int) -> list[tuple[bool, int, int, str]]:
-    """Return the newest texts that search does not cover: whether each is an old version, its item, version and text."""
+    """Return the newest texts that search lacks: whether each is an old version, its item, version and text."""
     unused = select(col(Item.id), col(Item.version), col(Item.text)).where(read.visible(audience))
     unused = unused.where(col(Item.status) != "active", col(Item.origin) != "system").order_by(col(Item.id).desc())
     earlier = old_versions(audience).order_by(col(Version.id).desc())

@@ -6,6 +6,10 @@ from bob import clock
 from bob.db.tables.history import ChannelHistory
 from bob.db.tables.memory import Item
 from bob.features.history import reading
+from bob.language.topics import Topic
+from bob.memory import topic_search, write
+from bob.memory.drafts import Draft
+from bob.workspace.audience import OPERATOR, Audience
 from tests.console.client import field, teach
 from tests.mcp.support import agent, found
 
@@ -227,6 +231,20 @@ async def test_forgetting_erasing_and_exporting_reach_history(office):
     await office.click(office.mei, preview, "Erase")
     await office.later(days=1, minutes=1)
     assert await office.places_holding("pelicans") == await office.places_holding("Project Walrus") == []
+
+
+@pytest.mark.both_databases
+async def test_forgetting_finds_a_topic_in_any_case_or_accent(office):
+    await office.configure(history="all")
+    for text in ("The CAFE_X deal is off.", "The Café_x deal is on.", "The tea deal is off.", "Ünrelated."):
+        await office.say(office.mei, office.general, text)
+    await office.settle()
+    await office.click(office.ana, await office.command(office.ana, office.general, "forget cafe"), "Forget")
+    assert not [text for text in await kept(office) if "_" in text] and "Ünrelated." in await kept(office)
+    async with office.services.db.write() as session:
+        for text in ("Ask the CAFE.", "Ask the Ｃafé.", "Ask the\\ncaf\\u00e9.", "Ask the bar."):
+            await write.save(session, OPERATOR, Draft(scope="workspace", text=text))
+        assert len(await topic_search.items_with(session, Audience.of_scopes(["workspace"]), Topic.of("cafés"))) == 3
 
 
 @pytest.mark.both_databases
