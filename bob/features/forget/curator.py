@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import islice
 
 import numpy as np
 
@@ -69,7 +70,8 @@ async def consult(services: Services, scopes: Iterable[str], person_id: str | No
                 (ruling.item_id, ruling.keeper_id, ruling.mark) for ruling in await clutter.rulings(session, scope)
             }
         guidance = chosen.guidance_curate
-        cases = await asyncio.to_thread(_unseen, notes, known, guidance)
+        # One more than the calls can take shows that some have to wait.
+        cases = await asyncio.to_thread(list, islice(_unseen(notes, known, guidance), most_calls * CASES_A_CALL + 1))
         for batch in _batches(cases):
             async with services.db.read() as session:
                 is_spent = await usage.is_budget_spent(session, chosen)
@@ -82,17 +84,17 @@ async def consult(services: Services, scopes: Iterable[str], person_id: str | No
 
 def _unseen(
     notes: Sequence[tuple[NoteSummary, bytes | None]], known: set[tuple[int, int, int]], guidance: str
-) -> list[Case]:
-    return [
+) -> Iterator[Case]:
+    return (
         case
         for case in _cases(notes, clock.now().date())
         if known.isdisjoint((*_ids(order), clutter.mark(case, guidance)) for order in (case, case[::-1]))
-    ]
+    )
 
 
-def _cases(notes: Sequence[tuple[NoteSummary, bytes | None]], today: date) -> list[Case]:
-    """Return each note whose day has passed, and each note with its most similar older ones. Newest come first."""
-    cases: list[Case] = [(note,) for note, _ in notes if _names_a_past_day(note, today)]
+def _cases(notes: Sequence[tuple[NoteSummary, bytes | None]], today: date) -> Iterator[Case]:
+    """Yield each note whose day has passed, and each note with its most similar older ones. Newest come first."""
+    yield from ((note,) for note, _ in notes if _names_a_past_day(note, today))
     kin: dict[object, list[tuple[NoteSummary, bytes]]] = {}
     for note, stored in notes:
         if stored:
@@ -102,8 +104,7 @@ def _cases(notes: Sequence[tuple[NoteSummary, bytes | None]], today: date) -> li
         for start in range(0, len(group), 500):
             for own, row in enumerate(vectors[start : start + 500] @ vectors.T, start):
                 older = own + 1 + np.flatnonzero(row[own + 1 :] >= _SIMILAR)
-                cases += [(group[own][0], group[n][0]) for n in older[np.argsort(-row[older])[:_MOST_SIMILAR]]]
-    return cases
+                yield from ((group[own][0], group[n][0]) for n in older[np.argsort(-row[older])[:_MOST_SIMILAR]])
 
 
 def _names_a_past_day(note: NoteSummary, today: date) -> bool:
