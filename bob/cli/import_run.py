@@ -38,7 +38,7 @@ class Import:
     propose: bool
 
     async def run(self) -> Summary | None:
-        """None if nothing was tried."""
+        """Run the import and return its summary, or None if nothing was tried."""
         async with AsyncExitStack() as stack:
             opened = (load.throwaway_copy if self.dry_run else open_database)(self.config)
             with progress("Opening the database"):
@@ -122,7 +122,10 @@ class Import:
 
 
 async def _keep_history(db: Database, archive: "Archive", tally: Tally, *, is_checked: bool) -> None:
-    """`is_checked` says that the damaged files have been reported already."""
+    """Store an export's messages as channel history.
+
+    `is_checked` says that the damaged files have been reported already.
+    """
     from bob.features.history import slack_export
 
     counts, total = Counter[str](), 0

@@ -121,7 +121,7 @@ def _lines(folder: Path, name: str) -> dict[int, str]:
 
 
 def _paths(folder: Path, part: str) -> Iterator[str]:
-    """The files in this part of each scope. Links to folders are not followed."""
+    """Yield the files in this part of each scope. Links to folders are not followed."""
     for root in (folder, *sorted((folder / OTHER_SCOPES).glob("*"))):
         for parent, folders, names in os.walk(root / part):
             folders.sort()

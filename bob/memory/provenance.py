@@ -93,7 +93,10 @@ def is_guidance(item: Item) -> bool:
 
 
 def repeats_words_of(text: str, *sources: Item) -> bool:
-    """Whether the text shares a run of words with one of them. Skills share too many phrases for that to count."""
+    """Return whether the text shares a run of words with one of them.
+
+    Skills share too many phrases for that to count.
+    """
     words, runs = _words(text), dict[int, set[tuple[str, ...]]]()
     for original in (_words(source.text) for source in sources if source.kind != "skill"):
         length = min(_RUN, len(original))
@@ -142,7 +145,7 @@ async def tie_to_channels(session: Session, derived: Item, posted: Mapping[int, 
 
 
 def may_show(items: Sequence[Item], scope: str, *, released: bool = False) -> bool:
-    """Whether the readers of a scope may see all of these."""
+    """Return whether the readers of a scope may see all of these."""
     if scopes.kind_of(scope) == "private":
         return True
     if scopes.kind_of(scope) == "channel" and released:

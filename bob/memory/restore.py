@@ -94,7 +94,10 @@ class Restorer:
                 await add_rows(session, Link, rows, unless_there=True)
 
     async def _dress(self, session: Session, item: Item, details: Details) -> None:
-        """Only what is new here gets these, so an old export cannot undo what people have done since."""
+        """Apply an entry's details to its item.
+
+        Only what is new here gets these, so an old export cannot undo what people have done since.
+        """
         item.locked = details.locked
         item.in_channels = details.in_channels and scopes.kind_of(item.scope) == "private"
         if details.author_id:
@@ -111,7 +114,7 @@ class Restorer:
 
 
 async def _name_the_speaker(session: Session, note: Item, person_id: str) -> None:
-    """An import knows whom "I" means only by name, but an export has their id."""
+    """Set whom a note's "I" means. An import knows whom "I" means only by name, but an export has their id."""
     if not note.subject_id:
         return
     twins = select(Item.id).filter_by(scope=note.scope, digest=note.digest, subject_id=person_id, status="active")
@@ -154,7 +157,7 @@ def _said(draft: Draft) -> Said:
 
 
 async def _known(session: Session, drafts: Sequence[Draft]) -> list[tuple[Item, bool] | Forgotten | None]:
-    """The item that each stands for, and whether it is that very item and not one that it merely repeated."""
+    """Return the item that each stands for, and whether it is that very item and not one that it merely repeated."""
     imported = await imports.imported_before(session, [_said(draft).stamp for draft in drafts])
     found: list[tuple[Item, bool] | Forgotten | None] = [
         (item, item.ref == draft.ref) if (item := imported.get(_said(draft).stamp)) else None for draft in drafts
@@ -175,7 +178,7 @@ async def _known(session: Session, drafts: Sequence[Draft]) -> list[tuple[Item, 
 async def _bring_up_to_date(
     session: Session, known: tuple[Item, bool] | Forgotten | None, entry: ExportedItem, draft: Draft
 ) -> Result | None:
-    """None if it needs an item of its own."""
+    """Update a known item from its entry. Return None if the entry needs an item of its own."""
     if isinstance(known, Forgotten):
         raise known
     if known is None:

@@ -44,7 +44,10 @@ def has_readable(message: Message) -> bool:
 
 
 async def save_from_message(services: Services, lease: Lease, request: Request, wish: FileRequest) -> None:
-    """Bob confirms where it was said if everyone there may see the file, and otherwise to the person alone."""
+    """Save a message's files.
+
+    Bob confirms where it was said if everyone there may see the file, and otherwise to the person alone.
+    """
     slack, ts = services.slack, request.message.ts
     for file in request.message.attachments:
         try:
@@ -62,7 +65,10 @@ async def save_from_message(services: Services, lease: Lease, request: Request, 
 
 
 async def offer_to_save(services: Services, lease: Lease, request: Request, wish: FileRequest) -> bool:
-    """For files that a person only pointed at, or that an app posted in their name. False if there are none."""
+    """Offer to save files that a person only pointed at, or that an app posted for them.
+
+    Return False if there are none.
+    """
     message = request.message
     if not message.attachments:
         # Bob may have answered the message with the file.
@@ -91,7 +97,7 @@ async def message_at(services: Services, viewer: Viewer, thread: str, ts: str) -
 
 
 async def save_later(services: Services, viewer: Viewer, message: Message, asked_for: str | None = None) -> Post:
-    """Reading a file can take longer than Slack waits for a click's ack."""
+    """Queue the saving of a message's files. Reading a file can take longer than Slack waits for a click's ack."""
     scope = policy.scope_for_request(viewer.person.id, viewer.room, asked_for, is_preference=False)
     ids = {
         "person": viewer.person.id,
@@ -187,5 +193,5 @@ async def _confirmation(services: Services, saved: Saved, room: Room | None, per
 
 
 def _not_saved(refusal: Exception) -> Post:
-    """A reason can quote the file's name."""
+    """Say why a file was not saved. A reason can quote the file's name."""
     return Post(secrets.mask(str(refusal)) + (" Nothing was saved." if isinstance(refusal, InvalidInput) else ""))

@@ -30,7 +30,7 @@ class KeepingFiles(BaseModel):
 
 
 async def _keep_files(run: Run, wanted: KeepingFiles) -> Result:
-    """A file's own text could ask for this, so it takes the person's click."""
+    """Offer to save the attached files. A file's own text could ask for this, so it takes the person's click."""
     wish = FileRequest("private" if wanted.private else None, is_bare=True)
     if not await offer_to_save(run.services, run.lease, run.briefing.request, wish):
         raise NotFound("There is no file here that I can keep. Ask them to attach it.")
@@ -53,7 +53,10 @@ class Writing(BaseModel):
 
 
 def for_spreadsheets(content: str) -> bytes:
-    """No cell can run as a formula. Without the byte-order mark, Excel would not read it as UTF-8."""
+    """Return a CSV file that is safe to open in a spreadsheet.
+
+    No cell can run as a formula. Without the byte-order mark, Excel would not read it as UTF-8.
+    """
     rows = csv.reader(io.StringIO(content.removeprefix("\ufeff"), newline=""))
     output = io.StringIO()
     try:
@@ -92,7 +95,7 @@ async def _send(run: Run, upload: Upload) -> None:
 
 
 async def _keep(run: Run, upload: Upload) -> bool:
-    """Where the reply itself could be stored, and for the same readers."""
+    """Store a written file where the reply itself could be stored, and for the same readers."""
     request, job = run.briefing.request, run.briefing.job
     others = [await run.services.directory.room(id_) for id_ in run.briefing.read_channels - {request.room.id}]
     if job.mode != "full" or any(room.channel.kind != "public" for room in others):

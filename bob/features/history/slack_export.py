@@ -66,7 +66,10 @@ class Stretch:
 
 
 async def stretches(db: Database, past: History, profiles: Mapping[str, Profile]) -> list[Stretch]:
-    """Those that may teach and have not been read yet. What Bob knows of a channel or a person comes first."""
+    """Return the stretches of conversation that may teach and have not been read yet.
+
+    What Bob knows of a channel or a person comes first.
+    """
     async with db.read() as session:
         if (await settings.load(session)).learning == "off":
             raise NotAllowed("Learning is off in this workspace. An admin can switch it on with /bob settings.")
@@ -99,7 +102,10 @@ class Seeder:
         self._db, self._model, self._tally = db, model, tally
 
     async def learn(self, some: Sequence[Stretch]) -> None:
-        """Each stretch is marked as read in the transaction that stores its finds, so a new run goes on from there."""
+        """Learn from these stretches.
+
+        Each stretch is marked as read in the transaction that stores its finds, so a new run goes on from there.
+        """
         for result in await asyncio.gather(*map(self._learn, some), return_exceptions=True):
             if isinstance(result, ModelUnavailable):
                 raise ModelUnavailable(f"{result} Run the import again later, and it goes on from here.")
@@ -139,7 +145,7 @@ class Seeder:
 
 
 async def _person(session: Session, person_id: str, profile: Profile | None) -> Person:
-    """Someone who is an outsider in either record counts as one."""
+    """Return the person behind a profile of the export. Someone who is an outsider in either record counts as one."""
     listed = Person(**asdict(profile)) if profile else Person(id=person_id)
     if known := await session.get(Person, person_id):
         listed.mode, listed.mode_from = known.mode, known.mode_from
@@ -191,7 +197,10 @@ async def _turns(
 
 
 def _saying(message: Message, scope: str) -> tombstones.Statement:
-    """The fence in a person's own scope stops the old words of someone who was erased."""
+    """Return the message as a statement to check against what was deleted.
+
+    The fence in a person's own scope stops the old words of someone who was erased.
+    """
     places = {scope, scopes.channel(message.channel_id), scopes.private(message.author_id)}
     return tombstones.Statement(places, message.ts, message.text)
 
@@ -247,7 +256,7 @@ class Archive:
             raise InvalidInput(f"{USERS} or {CHANNELS} is not as Slack writes it. Download the export again.") from None
 
     def histories(self, refuse: Callable[[str, InvalidInput], None]) -> Iterator[History]:
-        """One channel at a time. A damaged day is reported, and the rest go on."""
+        """Yield the history of one channel at a time. A damaged day is reported, and the rest go on."""
         # A Mac stores a letter and its accent apart.
         inside = (one for one in self._folder.iterdir() if one.is_dir() and not one.is_symlink())
         folders = {unicodedata.normalize("NFC", one.name): one for one in inside}

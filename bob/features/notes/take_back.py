@@ -50,7 +50,7 @@ async def last_saved(session: Session, request: Request) -> list[Source]:
 
 
 async def undo_last_save(services: Services, lease: Lease, request: Request) -> bool:
-    """Returns False if the person's last word to Bob here was no "remember …"."""
+    """Undo the person's last "remember …". Return False if their last word to Bob here was something else."""
     viewer = await services.directory.viewer(request.person.id, request.room.id)
     async with lease.write() as session:
         sources = await last_saved(session, request)

@@ -94,7 +94,7 @@ async def _act_on(services: Services, lease: Lease, request: Request) -> bool:
 
 
 async def store(session: Session, person: Person, dm: Room, text: str, timing: times.Timing) -> Schedule:
-    """Asking again, as after a crash or a second click, adds nothing."""
+    """Store a reminder. Asking again, as after a crash or a second click, adds nothing."""
     same = select(Schedule).filter_by(owner_id=person.id, channel_id=dm.id, kind="reminder", text=text.strip())
     same = same.filter_by(cron=timing.cron, next_at=timing.first_at).where(col(Schedule.paused).is_(None))
     found = (await session.exec(same)).first()

@@ -163,7 +163,7 @@ async def _list(run: Run, _: Listing) -> Result:
 
 
 async def _cancel(run: Run, wanted: Cancelling) -> Result:
-    """Only a person deletes, so this pauses it."""
+    """Pause a schedule, as only a person deletes."""
     services, request = run.services, run.briefing.request
     viewer, theirs = await reminders.own_schedules(services, request)
     dm = await reminders.dm_of(services, request.person, request.room)

@@ -141,7 +141,7 @@ async def _faults(model: ChatModel, folder: Folder, example: Example) -> list[st
 
 
 async def _answer(model: ChatModel, folder: Folder, request: str) -> str:
-    """The model can read the skill's files, though not the expected answers, and has no other tool."""
+    """Run one example. The model can read the skill's files, though not the expected answers, and has no other tool."""
 
     async def ignore(_: str) -> None:
         pass

@@ -118,7 +118,8 @@ async def _draft(run: Run, wanted: Drafting) -> Result:
 
 
 def _scope_for(run: Run, ingredients: Sequence[Item], old: Known | None) -> str:
-    """Where "remember …" would go, or narrower if its readers may not see all that went into the job."""
+    """Return the scope that "remember …" would get, or a narrower one if its readers may not see all that the job used.
+    """
     request = run.briefing.request
     own = scopes.private(request.person.id)
     if request.is_for_one or (old and old.item and old.item.scope == own):
