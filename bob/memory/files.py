@@ -3,18 +3,17 @@
 import asyncio
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import PurePosixPath
 
 from sqlalchemy import ColumnElement, delete, func, insert, literal, update
 from sqlmodel import col, select
 
 from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Blob, EarlierFile, Item, Outcome, Passage, Use, Version
-from bob.errors import Forgotten, InvalidInput, NotAllowed, NotFound, Refused
-from bob.memory import documents, drafts, edit, policy, read, tombstones, write
+from bob.errors import Forgotten, NotAllowed, NotFound, Refused
+from bob.memory import documents, edit, paths, policy, read, tombstones, write
 from bob.memory.documents import Extracted, Piece, formats
 from bob.memory.drafts import Draft
 from bob.memory.write import Saved
@@ -62,8 +61,8 @@ async def prepare(path: str, content: bytes, readers: documents.Readers | None =
 
     Raise `InvalidInput` or `HoldsSecret` with the reason.
     """
-    path = checked_path(path)
-    extracted = await documents.extract(name_of(path), content, readers)
+    path = paths.checked_path(path)
+    extracted = await documents.extract(paths.name_of(path), content, readers)
     digest = await asyncio.to_thread(hashlib.sha256, content)
     return Upload(path, content, f"file:{digest.hexdigest()[:32]}", extracted)
 
@@ -152,7 +151,7 @@ async def restore(session: Session, actor: Actor, item: Item, upload: Upload) ->
 
 
 async def move(session: Session, actor: Actor, item: Item, *, path: str, scope: str, wider: bool) -> None:
-    path = checked_path(path)
+    path = paths.checked_path(path)
     if formats.suffix_of(path) != formats.suffix_of(item.title):
         raise Refused(f"A new name doesn't change a file's type. Keep the ending {formats.suffix_of(item.title)}.")
     await edit.describe(session, actor, item, title=path, subject=item.subject, labels=item.labels)
@@ -292,7 +291,7 @@ async def _numbered_copy(session: Session, item: Item, upload: Upload) -> Item |
 async def free_path(session: Session, item: Item) -> str:
     """Return the item's path or, if a file in use has that, the first numbered one that is free."""
     query = select(Item.title).filter_by(kind="file", status="active", scope=item.scope)
-    taken = set(await session.exec(query.where(_under(folder_of(item.title)))))
+    taken = set(await session.exec(query.where(_under(paths.folder_of(item.title)))))
     return next(path for number in range(1, len(taken) + 2) if (path := numbered(item.title, number)) not in taken)
 
 
@@ -357,50 +356,6 @@ async def add_passages(session: Session, item_id: int, edition: int, pieces: Ite
         await (await session.connection()).execute(insert(Passage), rows)
 
 
-MOST_FOLDERS = 10
-MOST_NAME_BYTES = 240
-
-_SEPARATOR = re.compile(r"[/\\]")
-# What Windows forbids in a name, and the marks that turn text around to disguise its ending.
-_UNSAFE = re.compile('[\x00-\x1f\x7f-\x9f<>:"|?*/\\\\\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
-
-
-def join_path(folder: str, name: str) -> str:
-    """Join a folder and a name.
-
-    The name stays one name, whatever it holds: it comes from Slack, a browser or the model.
-    """
-    return checked_path(f"{checked_folder(folder)}/{_safe(name)}".lstrip("/"))
-
-
-def checked_path(path: str) -> str:
-    folder, _, name = _SEPARATOR.sub("/", path).rpartition("/")
-    if not (name := _safe(name)):
-        raise InvalidInput("That file has no name. Give it one, such as notes.md.")
-    return drafts.checked_field("file's path", "/".join(filter(None, [checked_folder(folder), name])))
-
-
-def checked_folder(folder: str) -> str:
-    """Empty for the top. A leading slash means the top too."""
-    names = [name for name in _SEPARATOR.split(folder) if name.strip()]
-    if len(names) > MOST_FOLDERS:
-        raise InvalidInput(f"Folders nest {MOST_FOLDERS} deep at most. Choose one nearer the top.")
-    safe = [_safe(name) for name in names]
-    if not all(safe):
-        raise InvalidInput("A folder can't be called “.” or “..”. Use names, as in contracts/2027.")
-    if any(formats.suffix_of(name) in formats.NAMES for name in safe):
-        raise InvalidInput("A folder's name can't end like a file's. Leave out the ending.")
-    return "/".join(safe)
-
-
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
 def numbered(path: str, number: int) -> str:
     whole = PurePosixPath(path)
     return path if number == 1 else str(whole.with_stem(f"{whole.stem} ({number})"))
@@ -408,10 +363,3 @@ def numbered(path: str, number: int) -> str:
 
 def unnumbered(path: str) -> str:
     return re.sub(r" \(\d{1,6}\)(?=(\.[^./]*)?$)", "", path)
-
-
-def _safe(name: str) -> str:
-    name = _UNSAFE.sub("_", " ".join(unicodedata.normalize("NFC", name).split())).strip(". ")
-    if len(name.encode()) > MOST_NAME_BYTES:
-        raise InvalidInput("That name is too long. Shorten it.")
-    return f"_{name}" if PureWindowsPath(name).is_reserved() else name

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bob.errors import InvalidInput, Refused
 from bob.language.file_intents import FileRequest, file_request
-from bob.memory import files
+from bob.memory import paths
 
 
 @pytest.mark.parametrize(
@@ -19,23 +19,23 @@ from bob.memory import files
     ],
 )
 def test_a_name_stays_in_its_folder(folder, name, path):
-    assert files.join_path(folder, name) == path
+    assert paths.join_path(folder, name) == path
 
 
 @pytest.mark.parametrize("path", ["../a.txt", "a/../../b.txt", "a\\..\\b.txt", "a/.. /b.txt", "a/", "a.md/b.md"])
 def test_a_path_that_climbs_or_names_no_file_is_refused(path):
     with pytest.raises(InvalidInput):
-        files.checked_path(path)
+        paths.checked_path(path)
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(["/", "\\", ".", "..", " ", "a", "C:", "\0", "con", "\n", ".txt"]), max_size=10))
 def test_no_accepted_path_leaves_its_root_on_any_system(parts):
     try:
-        path = files.checked_path("".join(parts))
+        path = paths.checked_path("".join(parts))
     except (InvalidInput, Refused):
         return
-    assert files.checked_path(path) == path
+    assert paths.checked_path(path) == path
     for system in (PurePosixPath, PureWindowsPath):
         assert not system(path).anchor
         assert list(system(path).parts) == path.split("/")

@@ -12,7 +12,7 @@ from bob.jobs.request import Request
 from bob.language import secrets
 from bob.language.file_intents import FileRequest
 from bob.learning import confirmations
-from bob.memory import captions, files, policy, staging
+from bob.memory import captions, files, paths, policy, staging
 from bob.memory.documents import formats
 from bob.memory.drafts import Said
 from bob.memory.write import Saved
@@ -160,7 +160,7 @@ async def _save(services: Services, lease: Lease, saver: _Saver, file: Attachmen
     channel_name = room.channel.public_name if room else ""
     # Otherwise one client's contract.pdf would replace another's.
     folder = wish.folder or (channel_name if scope == scopes.WORKSPACE else "")
-    upload = await files.prepare(files.join_path(folder, file.name), content, services.readers)
+    upload = await files.prepare(paths.join_path(folder, file.name), content, services.readers)
     draft = replace(
         upload.draft(scope),
         said=saver.said,

@@ -18,7 +18,7 @@ from bob.features.forget import console as forget_console
 from bob.features.notes import console as notes_console
 from bob.features.notes import editor, oversight
 from bob.features.notes import service as notes
-from bob.memory import captions, files, policy
+from bob.memory import captions, paths, policy
 from bob.memory.documents import formats
 from bob.text import counted
 
@@ -47,18 +47,18 @@ async def upload(visit: Visit) -> Response:
     chosen = [one for one in visit.form.getlist("file") if isinstance(one, UploadFile) and one.filename]
     if not 0 < len(chosen) <= MOST_AT_ONCE:
         raise InvalidInput(f"Choose between 1 and {MOST_AT_ONCE} files, then upload again.")
-    folder = files.checked_folder(folder)
+    folder = paths.checked_folder(folder)
     outcomes: list[str] = []
     renamed: list[int] = []
     refusals: list[BobError] = []
     for one in chosen:
         try:
-            path, content = files.join_path(folder, one.filename or ""), await one.read()
+            path, content = paths.join_path(folder, one.filename or ""), await one.read()
             saved = await service.add(
                 visit.services.db, visit.viewer.actor, scope, path, content, wider=wider, readers=visit.services.readers
             )
             outcomes.append(saved.outcome)
-            renamed += [saved.item.id] if saved.item.title != files.checked_path(path) else []
+            renamed += [saved.item.id] if saved.item.title != paths.checked_path(path) else []
         except (Refused, InvalidInput) as refusal:
             refusals.append(refusal)
     await visit.form.close()
@@ -77,7 +77,7 @@ async def show(visit: Visit, file_id: Id, skip: Count = 0, page: Count = 0) -> R
 async def download(visit: Visit, file_id: Id) -> Response:
     """Send the file as a download, never with its own type, so that a browser saves it whatever is inside."""
     item, content = await service.download(visit.services, visit.viewer, file_id)
-    disposition = f"attachment; filename*=UTF-8''{quote(files.name_of(item.title), safe='')}"
+    disposition = f"attachment; filename*=UTF-8''{quote(paths.name_of(item.title), safe='')}"
     return Response(content, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
 
 
@@ -87,7 +87,7 @@ async def move(visit: Visit, file_id: Id) -> Response:
     editor.check_place(visit.viewer, scope)
     item, version = await service.get(visit.services, visit.viewer, file_id), notes_console.confirmed(visit)
     try:
-        path = files.join_path(visit.text("folder"), visit.text("name"))
+        path = paths.join_path(visit.text("folder"), visit.text("name"))
         if question := await notes_console.before_move(visit, item, f"/files/{file_id}"):
             return question
         item = await notes.move_file(
@@ -109,7 +109,7 @@ async def lock(visit: Visit, file_id: Id) -> Response:
 async def delete(visit: Visit, file_id: Id) -> Response:
     item = await service.get(visit.services, visit.viewer, file_id)
     return await forget_console.delete(
-        visit, file_id, visit.number("version"), _folder_address(files.folder_of(item.title))
+        visit, file_id, visit.number("version"), _folder_address(paths.folder_of(item.title))
     )
 
 
@@ -120,7 +120,7 @@ async def replace(visit: Visit, file_id: Id) -> Response:
     if visit.text("then") == "replace":
         await service.replace_with(visit.services, visit.viewer, file_id, visit.number("with"), visit.number("version"))
         done = "Replaced. You can restore the earlier version on the file's page."
-    return visit.go(_folder_address(files.folder_of(item.title), visit.numbers("ask")), done)
+    return visit.go(_folder_address(paths.folder_of(item.title), visit.numbers("ask")), done)
 
 
 @router.post("/{file_id}/restore")
@@ -173,8 +173,8 @@ async def _file_page(
         following=skip + PASSAGES_A_PAGE if total > skip + PASSAGES_A_PAGE else None,
         has_pages=formats.kind_of(item.title) in ("PDF", "PowerPoint"),
         from_page=page,
-        typed_name=visit.text("name") if refusal else files.name_of(item.title),
-        typed_folder=visit.text("folder") if refusal else files.folder_of(item.title),
+        typed_name=visit.text("name") if refusal else paths.name_of(item.title),
+        typed_folder=visit.text("folder") if refusal else paths.folder_of(item.title),
         channels=channels,
         places=render.place_choices(visit.viewer, channels),
         chosen=visit.text("place") or policy.choice_of(item),

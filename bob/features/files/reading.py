@@ -13,7 +13,7 @@ from bob.jobs.attachments import Opened
 from bob.jobs.run import Run
 from bob.jobs.tool import Result, ToolFailed, tool
 from bob.language import secrets
-from bob.memory import documents, files
+from bob.memory import documents, files, paths
 from bob.memory.documents import Piece, TableQuery, formats, matching
 from bob.ports import Message, Place
 from bob.text import counted
@@ -188,7 +188,7 @@ async def _saved(run: Run, name: str) -> Item | Result:
         named = await files.named(session, run.briefing.audience, name, MOST_NAMES)
     # The same path can be in two scopes, and then the newer file is meant.
     exact = [item for item in named if item.title == name][:1]
-    exact = exact or [item for item in named if files.name_of(item.title).casefold() == name.casefold()]
+    exact = exact or [item for item in named if paths.name_of(item.title).casefold() == name.casefold()]
     if name and len(meant := exact or named) == 1:
         return meant[0]
     text = (

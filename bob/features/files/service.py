@@ -11,7 +11,7 @@ from bob.features.notes import service as notes
 from bob.features.notes.service import MOST_MATCHES, Entry
 from bob.language.words import excerpt, stem
 from bob.language.words import words as words_of
-from bob.memory import edit, files, policy, read, staging
+from bob.memory import edit, files, paths, policy, read, staging
 from bob.memory.documents import Piece, Readers
 from bob.memory.write import Saved
 from bob.recall.search import Hit, Query
@@ -82,7 +82,7 @@ async def search(services: Services, viewer: Viewer, words: str) -> list[Hit]:
 
 
 async def folder(services: Services, viewer: Viewer, path: str, offset: int, limit: int) -> Folder:
-    path = files.checked_folder(path)
+    path = paths.checked_folder(path)
     async with services.db.read() as session:
         found, total = await files.in_folder(session, viewer.here, path, offset, limit)
         return Folder(path, await files.folders(session, viewer.here, path), found, total)
@@ -117,7 +117,7 @@ async def namesakes(services: Services, viewer: Viewer, item_ids: Sequence[int])
 def question(new: Item, old: Item) -> str:
     whose = f", from {old.author_name}" if old.author_name else ""
     return (
-        f"There is already a “{old.title}”{whose}, so I saved this one as “{files.name_of(new.title)}”. "
+        f"There is already a “{old.title}”{whose}, so I saved this one as “{paths.name_of(new.title)}”. "
         f"Shall it replace the other? That one could still be restored. {policy.guest_notice(old)}"
     ).strip()
 

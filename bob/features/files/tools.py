@@ -16,7 +16,7 @@ from bob.jobs.run import Run
 from bob.jobs.tool import Result, ToolFailed, tool
 from bob.jobs.tool_calls import shown
 from bob.language.file_intents import FileRequest
-from bob.memory import files
+from bob.memory import files, paths
 from bob.memory.documents import formats
 from bob.memory.files import Upload
 from bob.ports import Mark, Place, Post
@@ -70,7 +70,7 @@ def for_spreadsheets(content: str) -> bytes:
 
 async def _write(run: Run, wanted: Writing) -> Result:
     check_switched_on(run)
-    path = files.join_path(FOLDER, wanted.name)
+    path = paths.join_path(FOLDER, wanted.name)
     if (suffix := formats.suffix_of(path)) not in (".md", ".txt", ".csv"):
         raise ToolFailed("I can write only .md, .txt and .csv files.", "wrong arguments")
     content = await asyncio.to_thread(for_spreadsheets, wanted.content) if suffix == ".csv" else wanted.content.encode()
@@ -91,7 +91,7 @@ async def _send(run: Run, upload: Upload) -> None:
     if may_be_sent and any(one.mark == mark for one in await slack.read(place, since=request.message.ts)):
         return
     await run.check_current()
-    await slack.upload(place, files.name_of(upload.path), upload.content, Post("Here is the file."), mark)
+    await slack.upload(place, paths.name_of(upload.path), upload.content, Post("Here is the file."), mark)
 
 
 async def _keep(run: Run, upload: Upload) -> bool:

@@ -48,7 +48,7 @@ def widened(audience: Audience, keys: Iterable[str]) -> Audience:
 
 
 async def closed_among(services: Services, known: dict[str, Channel], keys: Collection[str]) -> set[str]:
-    """Return the scopes among `keys` whose channel is not certain to be public, and bring `known` up to date for them."""
+    """Return the scopes among `keys` whose channel may not be public, and bring `known` up to date for them."""
 
     async def is_public(key: str) -> bool:
         channel = known[key]
