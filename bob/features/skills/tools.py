@@ -118,7 +118,7 @@ async def _draft(run: Run, wanted: Drafting) -> Result:
 
 
 def _scope_for(run: Run, ingredients: Sequence[Item], old: Known | None) -> str:
-    """Return the scope that "remember …" would get, or a narrower one if its readers may not see all that the job used."""
+    """Return the scope that "remember …" would get, narrowed until its readers may see all that the job used."""
     request = run.briefing.request
     own = scopes.private(request.person.id)
     if request.is_for_one or (old and old.item and old.item.scope == own):
