@@ -86,13 +86,15 @@ async def packed(embeddings: asyncio.Future[Embeddings]) -> dict[str, bytes]:
 
 @asynccontextmanager
 async def embedding(db: Database, config: Config) -> AsyncIterator[Vectors]:
-    """Yield the `Vectors` for an import. All that is written inside has its vector at the end."""
+    """Yield the `Vectors` for an import. All that is written inside has its vector at the end, or a Bob makes it."""
     async with db.read() as session:
         newest = await imports.newest_passage(session)
     thread = ThreadPoolExecutor(1, "bob-import")
     try:
         yield (vectors := Vectors(db, Embedder(config), thread))
-        await vectors.catch_up(newest)
+        # A running Bob embeds the rest by himself, and doing it twice would take the processor from his replies.
+        if not db.gives_way:
+            await vectors.catch_up(newest)
     finally:
         thread.shutdown(wait=False, cancel_futures=True)
 
