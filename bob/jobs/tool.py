@@ -27,9 +27,12 @@ A = TypeVar("A", bound=BaseModel)
 
 
 class ToolFailed(BobError):
-    def __init__(self, message: str, trouble: Trouble = "failed") -> None:
+    """`read` has the items and Slack messages that `message` tells of."""
+
+    def __init__(self, message: str, trouble: Trouble = "failed", read: "Result | None" = None) -> None:
         super().__init__(message)
         self.trouble = trouble
+        self.read = read
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,8 @@ async def make(run: Run, call: Call) -> Effect | None:
     if isinstance(outcome, Result) and outcome.if_long != "cut" and not outcome.is_masked:
         outcome = replace(outcome, text=await asyncio.to_thread(secrets.mask, outcome.text), is_masked=True)
     async with run.lease.write() as session:
-        if isinstance(outcome, Result):
-            await check_unchanged(session, run.briefing.audience, [*outcome.items, *outcome.listed], outcome.messages)
+        if read := _read_for(outcome):
+            await check_unchanged(session, run.briefing.audience, [*read.items, *read.listed], read.messages)
         await record(session, run, call, outcome)
     if isinstance(outcome, Result) and outcome.if_long == "condense":
         call.result = ""  # It must not count against its own room.
@@ -113,17 +113,18 @@ async def record(session: Session, run: Run, call: Call, outcome: Result | ToolF
     name = call.name if tool else _UNKNOWN
     shape = tool_notes.shape_of(tool.spec, _arguments(call) or {}) if tool else ""
     activity.record(session, Event.TOOL_USED, job.person_id, job.channel_id, name)
+    if read := _read_for(outcome):
+        behind = [*read.inherited, *(item.id for item in read.listed)]
+        await provenance.record(session, job.id, [item.id for item in read.items], behind)
+        await readings.record(session, job.id, read.messages)
+        known = {item.id for item in run.used}
+        run.used += [item for item in read.items if item.id not in known]
+        run.briefing.read.update(read.messages)
     if isinstance(outcome, ToolFailed):
         call.result = _fitted(f"Error ({outcome.trouble}): {outcome}")
         run.stumbles[name] = (outcome.trouble, shape)
         await receipt.add_step(session, job.id, f"Tried {name} ({outcome.trouble})", str(outcome))
     else:
-        behind = [*outcome.inherited, *(item.id for item in outcome.listed)]
-        await provenance.record(session, job.id, [item.id for item in outcome.items], behind)
-        await readings.record(session, job.id, outcome.messages)
-        known = {item.id for item in run.used}
-        run.used += [item for item in outcome.items if item.id not in known]
-        run.briefing.read.update(outcome.messages)
         is_whole = outcome.if_long != "cut" and outcome.is_masked
         call.pictures = list(outcome.pictures)
         call.result, summary = outcome.text if is_whole else _fitted(outcome.text), outcome.summary
@@ -135,6 +136,10 @@ async def record(session: Session, run: Run, call: Call, outcome: Result | ToolF
             await tool_notes.keep(session, name, *stumble, shape)
     job.failed_calls = len(run.stumbles)
     await run.count_tokens(session)
+
+
+def _read_for(outcome: Result | ToolFailed) -> Result | None:
+    return outcome if isinstance(outcome, Result) else outcome.read
 
 
 async def _guarded(function: Callable[[Run, Arguments], Awaitable[T]], run: Run, call: Call) -> T:

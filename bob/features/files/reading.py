@@ -154,7 +154,7 @@ async def _query(run: Run, wanted: Querying) -> Result:
     query = TableQuery(wanted.sql, wanted.header_row, wanted.decimal_mark, wanted.date_order, QUERY_SECONDS)
     found = await documents.query(name, content, query, run.services.readers)
     if "error" in found:
-        raise ToolFailed(prompt.quoted(found), "wrong arguments")
+        raise ToolFailed(prompt.quoted(found), "wrong arguments", read)
     if found["not_read"]:
         sources.unfinished.add(f"gaps in {key}")
     if found.get("tables_in_all") == 0 and not found["not_read"]:

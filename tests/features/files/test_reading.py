@@ -136,6 +136,16 @@ async def test_a_long_table_gives_any_row_and_an_exact_total_attached_or_saved(o
     assert "ran for over 0.1 seconds" in result(office)
 
 
+async def test_what_a_failed_query_told_of_a_file_goes_with_the_file(office):
+    await files.add(office.services.db, OPERATOR, "workspace", "a.csv", b"Client,Quokka\nAcme,4\n")
+    office.model.answer = in_turn(ToolCall("query_table", {"name": "a.csv", "sql": "SELECT x FROM t1"}), "Quokka?")
+    await office.dm(office.raj, "what is the total?")
+    assert "Quokka" in result(office) and "Quokka" not in office.model.requests[0].text
+
+    await office.click(office.raj, await office.command(office.raj, None, "files"), "Delete")
+    assert await office.places_holding("quokka") == []
+
+
 @pytest.mark.parametrize("has_model", [False, True])
 async def test_without_a_model_or_while_it_is_down_a_question_gets_its_row(empty_office, has_model):  # R11
     office, (content, _) = empty_office, ledger(300)
