@@ -137,7 +137,7 @@ class _Reading:
         async with self._services.db.read() as session:
             self._revision = await history.revision(session, self._record.channel_id)
         if messages := await self._read_thread(thread, THREAD_PACE):
-            await self._take(messages, thread, history.ts_at(history.position_of(thread) + 1))
+            await self._take(messages, thread, history.ts_at(history.position_of(thread) + 1), follows_edits=True)
 
     async def _finish(self) -> None:
         async with self._lease.write() as session:
@@ -191,17 +191,19 @@ class _Reading:
         shown = min([ts_of(clock.now() - ALWAYS_SHOWN), *(opener.ts for opener in last.openers)])
         return max(shown, self._oldest)
 
-    async def _take(self, messages: Sequence[Message], oldest: str, newest: str) -> None:
+    async def _take(
+        self, messages: Sequence[Message], oldest: str, newest: str, *, follows_edits: bool = False
+    ) -> None:
         """Store all that Slack has in the threads that began in this span."""
         named = await self._store(messages)
-        if not self._is_first:
+        if follows_edits or not self._is_first:
             span = history.Span(self._record.channel_id, oldest, newest, self._revision)
             async with self._services.db.read() as session:
                 edited, deleted = await history.differences(session, span, named, clock.now() - LISTED_WITHIN)
             for message in edited:
                 async with self._lease.write() as session:
                     await history.follow_edit(session, message, unless_changed_since=self._revision)
-            for said in deleted:
+            for said in () if self._is_first else deleted:
                 async with self._lease.write() as session:
                     await history.follow_deletion(session, said)
 

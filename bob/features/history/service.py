@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import uuid4
 
 from sqlalchemy import ColumnElement
 from sqlmodel import col
@@ -48,12 +49,19 @@ async def hear(services: Services, message: Message, *, mentions_bob: bool, is_p
         return
     outsiders = await services.directory.known_outsiders(record.channel_id)
     async with services.db.write() as session:
-        if batch.messages and record.is_growing and not _has_read(record, chosen, message.thread):
-            # Someone may have opted out earlier in the thread.
-            await reading.request_thread(session, Place(record.channel_id, message.thread), message.ts)
+        if batch.messages and await _awaits_thread(session, record, chosen, message, message.ts):
             batch = batch.without_messages()
         await history.admit(session, record.channel_id, outsiders)
         await history.store(session, batch, overheard=bool(outsiders), while_growing=True)
+
+
+async def _awaits_thread(
+    session: Session, record: ChannelHistory, chosen: Settings, message: Message, key: str
+) -> bool:
+    """Have the message's thread read if Bob has not seen it, as someone may have opted out earlier in it."""
+    if is_unread := record.is_growing and not _has_read(record, chosen, message.thread):
+        await reading.request_thread(session, Place(record.channel_id, message.thread), key)
+    return is_unread
 
 
 def _has_read(record: ChannelHistory, chosen: Settings, thread: str) -> bool:
@@ -67,8 +75,10 @@ async def follow_edit(services: Services, message: Message) -> None:
     if await _is_on(services, message.channel_id):
         batch = await history.Batch.of(message.channel_id, await reading.with_names(services, [message]))
         async with services.db.write() as session:
+            record, chosen = await history.channel(session, message.channel_id), await settings.load(session)
+            waits = await _awaits_thread(session, record, chosen, message, uuid4().hex)
             # Stored now, it cannot be stored in its old wording by a reading that is under way.
-            await history.store(session, batch, while_growing=True)
+            await history.store(session, batch.without_messages() if waits else batch, while_growing=True)
             await history.follow_edit(session, batch.messages[0])
 
 

@@ -265,6 +265,19 @@ async def test_many_messages_are_erased_in_steps_but_not_after_a_stale_preview(o
     assert (await kept(office), await office.places_holding("pelicans")) == (["I saw a heron."], [])
 
 
+async def test_an_edit_stores_nothing_from_an_unread_thread_that_is_off_the_record(office):
+    openers = [await office.say(office.ana, office.sales, text) for text in ("Off the record: pay.", "Lunch?")]
+    await office.later(days=40)
+    replies = [await office.say(office.raj, office.sales, "Maybe.", opener) for opener in openers]
+    await office.configure(history="all", history_days=30)
+    await office.settle()
+    await read_on(office)
+    for reply, text in zip(replies, ("Mei gets a raise.", "Pizza."), strict=True):
+        await office.slack.edit(reply, text)
+    await office.settle()
+    assert await kept(office) == ["Pizza."]
+
+
 async def test_a_message_to_bob_that_the_reading_came_to_first_is_stored_once(office):
     asked = await unheard(office, office.ana, office.general, "@Bob what about pelicans?")
     await office.configure(history="all")
