@@ -61,6 +61,12 @@ class Cache:
             await session.send(_revising(session.backend), {"name": topic, "new": secrets.randbits(63)})
 
 
+async def reads_of(session: Session, topic: Topic) -> CachedReads:
+    """Return the reads of a topic, for code that has only a session. Nothing is kept of a transaction's."""
+    kept: Cache | None = session.info.get("cache")
+    return await kept.of(session, topic) if kept else CachedReads(session, {})
+
+
 @cache
 def _revising(backend: str) -> Executable:
     statement = insert_for(backend, CacheRevision).values(topic=bindparam("name"), token=bindparam("new"))

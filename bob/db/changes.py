@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Delete, Engine, Insert, Table, Update, event
 
-Topic = Literal["people", "guidance"]
+Topic = Literal["people", "guidance", "usage"]
 
 _TOPICS: dict[str, Topic] = {
     "person": "people",
@@ -19,7 +19,10 @@ _TOPICS: dict[str, Topic] = {
     "item": "guidance",
     # The read gate looks at it.
     "channelhistory": "guidance",
+    "usage": "usage",
 }
+# Every reply adds chats and usage, and nobody caches the new rows. Whoever adds other items marks the topic.
+_ADDED_UNNOTICED = ("item", "usage")
 _changed: ContextVar[set[Topic]] = ContextVar("changed")
 
 
@@ -40,9 +43,8 @@ def mark(topic: Topic) -> None:
 def notice(statement: object) -> None:
     """Mark the topic of the table that a statement writes to, if it has one."""
     if isinstance(statement, Insert | Update | Delete) and isinstance(table := statement.table, Table):
-        # Every reply adds chats, which nobody caches. Whoever adds other items marks the topic.
-        is_new_item = table.name == "item" and isinstance(statement, Insert)
-        if table.name in _TOPICS and not is_new_item:
+        is_unnoticed = table.name in _ADDED_UNNOTICED and isinstance(statement, Insert)
+        if table.name in _TOPICS and not is_unnoticed:
             mark(_TOPICS[table.name])
 
 

@@ -62,6 +62,7 @@ class Database:
         """Open a session for reading. Each statement sees what is committed when it runs."""
         with self._explained():
             session = await self._driver.reading()
+            session.info["cache"] = self.cache
             try:
                 yield session
             finally:

@@ -1,17 +1,22 @@
 """Counts the model's tokens."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import func, literal_column
+from sqlalchemy import bindparam, func, literal_column
 from sqlalchemy import select as select_columns
 from sqlmodel import col, select
 
 from bob import clock
+from bob.db import cache
 from bob.db.session import Session
 from bob.db.tables.workspace import Usage
 from bob.workspace.settings import Settings
+
+_SPENT = select(func.sum(col(Usage.input_tokens) + col(Usage.output_tokens))).where(
+    col(Usage.at) >= bindparam("start"), col(Usage.at) < bindparam("end")
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,16 @@ async def totals(session: Session, since: datetime) -> list[Total]:
 
 async def spent_this_month(session: Session) -> int:
     """Count the tokens used in this calendar month, in UTC."""
-    month = clock.now().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    spent = select(func.sum(col(Usage.input_tokens) + col(Usage.output_tokens))).where(Usage.at >= month)
-    return (await session.exec(spent)).one() or 0
+    hour = clock.now().replace(minute=0, second=0, microsecond=0)
+    month = hour.replace(day=1, hour=0)
+    # No more rows can come for that time, even from a Bob whose clock is behind, so it is summed once an hour.
+    settled = max(hour - timedelta(hours=1), month)
+    earlier = await (await cache.reads_of(session, "usage")).get(_spent_between, month, settled)
+    return earlier + await _spent_between(session, settled, month + timedelta(days=32))
+
+
+async def _spent_between(session: Session, start: datetime, end: datetime) -> int:
+    return int(await session.first(_SPENT, start=start, end=end) or 0)
 
 
 async def is_budget_spent(session: Session, settings: Settings) -> bool:

@@ -1,12 +1,15 @@
+from datetime import timedelta
+
 import pytest
 from sqlalchemy import bindparam, delete, update
 from sqlmodel import col
 
+from bob import clock
 from bob.db.engine import open_database
 from bob.db.session import Session, upsert
 from bob.db.tables.workspace import Person
 from bob.memory import guidance
-from bob.workspace import settings
+from bob.workspace import settings, usage
 from bob.workspace.audience import OPERATOR
 
 pytestmark = pytest.mark.both_databases
@@ -75,3 +78,30 @@ async def test_a_second_job_reads_no_guidance_again_until_another_process_change
         await guidance.save_instructions(session, OPERATOR, "Sign off with a haiku.", version=0)
     await office.ask(office.ana, office.general, "when is dinner?")
     assert "haiku" in office.last_prompt
+
+
+async def test_a_budget_holds_across_processes_without_summing_the_month_for_each_job(office, monkeypatch):
+    async def spend(tokens):
+        async with open_database(office.services.config) as other, other.write() as session:
+            usage.record(session, "job", None, tokens, 0)
+
+    async def recording(session, start, end):
+        sums.append(spent := await summed(session, start, end))
+        return spent
+
+    sums, summed = [], usage._spent_between
+    monkeypatch.setattr(usage, "_spent_between", recording)
+    await office.configure(monthly_token_budget=1_000_000, learning="off")
+    # To half past midnight on the first of a month.
+    first = (clock.now().replace(day=1) + timedelta(days=32)).replace(day=1, hour=0, minute=30)
+    await spend(5_000_000)
+    clock.advance(first - clock.now())
+    await spend(900_000)
+    assert "used up" not in (await office.dm(office.ana, "when is payday?")).visible_text
+    await office.later(hours=3)
+    sums.clear()
+    for _ in range(2):
+        assert "used up" not in (await office.dm(office.ana, "when is lunch?")).visible_text
+    await spend(100_000)
+    assert "used up" in (await office.dm(office.ana, "when is dinner?")).visible_text
+    assert sum(spent >= 900_000 for spent in sums) == 1
