@@ -147,6 +147,7 @@ async def drop(session: Session, item_ids: Iterable[int]) -> None:
     scopes: set[str] = set()
     for batch in in_batches(ids):
         await session.exec(delete(Use).where(col(Use.derived_id).in_(batch)))
+    await provenance.untie_from_history(session, ids)
     has_readers = col(Use.derived_id).is_not(None) | exists().where(col(Job.id) == Use.job_id, IS_READ_AGAIN)
     await provenance.add_stand_ins(session, ids, has_readers)
     for batch in in_batches(ids):

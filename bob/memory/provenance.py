@@ -6,9 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, update
+from sqlalchemy.orm import aliased
 from sqlmodel import col, select
 
 from bob.db.session import Session, add_rows, in_batches
+from bob.db.tables.history import ChannelHistory
 from bob.db.tables.memory import Item, Use
 from bob.db.tables.work import BuiltInUse, Job
 from bob.db.tables.workspace import Channel
@@ -185,15 +187,48 @@ async def get_stand_in(
 _OF_PUBLIC_CHANNELS = select(Item).filter_by(**STAND_IN_COLUMNS, scope=scopes.WORKSPACE).where(col(Item.thread) != "")
 
 
+_derived = aliased(Item)
+# A file that Bob wrote is in use at once, so only a change or a lock shows that someone has made it theirs.
+_BY_KEPT_WORK = exists().where(
+    col(_derived.id) == Use.derived_id,
+    col(_derived.kind) != "message",
+    col(_derived.status) != "proposed",
+    (col(_derived.kind) != "file") | (col(_derived.version) > 1) | col(_derived.locked),
+)
+
+
 async def public_channels_read(session: Session) -> set[str]:
     return {stand_in.thread for stand_in in await session.exec(_OF_PUBLIC_CHANNELS)}
 
 
 async def follow_turned_private(session: Session, channel_id: str) -> None:
-    """Keep all that Bob made of a channel's messages to the members who are in it."""
+    """Keep all that Bob made of a channel's messages to the members who are in it. What a person kept is theirs."""
     for stand_in in (await session.exec(_OF_PUBLIC_CHANNELS.filter_by(thread=channel_id))).all():
+        await add_stand_ins(session, [stand_in.id], _BY_KEPT_WORK)
         scope = scopes.channel(channel_id)
         stand_in.sqlmodel_update({"revision": await journal.bump(session, scope), "scope": scope, "staff_only": True})
+
+
+async def untie_from_history(session: Session, item_ids: Collection[int]) -> None:
+    """Make the notes, skills and files that drew on these messages hang on the channel in place of its history.
+
+    History that is switched off is hidden from everyone, and they would be too.
+    """
+    query = (
+        select(Use, ChannelHistory, Item.staff_only, _derived.scope)
+        .join_from(Use, Item, col(Item.id) == Use.item_id)
+        .join(ChannelHistory, col(ChannelHistory.scope) == Item.scope)
+        .join(_derived, col(_derived.id) == Use.derived_id)
+        .where(_derived.kind != "message")
+    )
+    for batch in in_batches(item_ids):
+        for use, record, staff_only, scope in (await session.exec(query.where(col(Use.item_id).in_(batch)))).all():
+            if record.is_open and scope != scopes.channel(record.channel_id):
+                stand_in = await get_stand_in(session, scopes.WORKSPACE, public_channel=record.channel_id)
+            else:
+                stand_in = await get_stand_in(session, scopes.channel(record.channel_id), staff_only=staff_only)
+            use.item_id = stand_in.id
+    await session.flush_changes()
 
 
 async def add_stand_ins(session: Session, item_ids: Collection[int], users: ColumnElement[bool]) -> None:
