@@ -20,6 +20,7 @@ from bob.features.agents import service as agents
 from bob.features.agents.service import Caller, Found
 from bob.mcp.guard import MOST_BODY_BYTES, caller_of, words_for
 from bob.memory import captions
+from bob.text import counted
 
 Channel = Annotated[str, Field(max_length=200, description="A Slack channel's name or id, to use its memory too.")]
 Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
@@ -56,6 +57,7 @@ class Guidance(BaseModel):
 
 class Skills(BaseModel):
     skills: dict[str, str] = Field(description="What each is for, by name.")
+    only_part: str = Field(default="", description="What is left out, if anything is.")
 
 
 class Loaded(BaseModel):
@@ -96,8 +98,9 @@ async def get_guidance(context: Context[Any, Any], channel: Channel = "") -> Gui
 
 async def list_skills(context: Context[Any, Any], channel: Channel = "") -> Skills:
     """The procedures that the team has written down."""
-    found = await agents.usable_skills(_caller(context), channel)
-    return Skills(skills={known.skill.name: known.skill.description for known in found})
+    found, left_out = await agents.usable_skills(_caller(context), channel)
+    rest = f"This leaves out {counted(left_out, 'older skill')}, which search_memory finds." if left_out else ""
+    return Skills(skills={known.skill.name: known.skill.description for known in found}, only_part=rest)
 
 
 async def load_skill(context: Context[Any, Any], name: Name, path: Name = "", channel: Channel = "") -> Loaded:

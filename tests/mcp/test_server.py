@@ -124,6 +124,16 @@ async def test_a_proposal_meets_the_same_checks_as_any_write(office, monkeypatch
     ]
 
 
+async def test_a_list_of_skills_that_is_cut_says_so(office, monkeypatch):
+    for name in ("older", "newer"):
+        await add_skill(office, office.ana, name)
+    async with agent(office, office.raj) as client:
+        assert not (await call(client, "list_skills")).get("only_part")
+        monkeypatch.setattr(agents, "MOST_SKILLS_LISTED", 1)
+        listed = await call(client, "list_skills")
+    assert "older" not in listed["skills"] and "1 older skill" in listed["only_part"]
+
+
 async def test_only_kept_skills_and_rules_in_force_are_given_out(office):
     await add_skill(office, office.ana, "send-quote", {"prices.md": b"Widgets cost 5.", "logo.png": b"\0"})
     await add_skill(office, office.ana, "drafted", status="proposed")

@@ -164,12 +164,13 @@ async def guidance(caller: Caller, channel: str) -> Guidance:
         )
 
 
-async def usable_skills(caller: Caller, channel: str) -> list[Known]:
+async def usable_skills(caller: Caller, channel: str) -> tuple[list[Known], int]:
+    """Return the newest skills and the built-in ones, and how many older ones that leaves out."""
     audience = await _audience(caller, channel)
     async with caller.services.db.read() as session:
-        stored, _ = await reading.page(session, audience, 0, MOST_SKILLS_LISTED, kind="skill")
+        stored, total = await reading.page(session, audience, 0, MOST_SKILLS_LISTED, kind="skill")
         names = sorted({*(item.title for item in stored), *skills.built_in_for(audience)})
-        return [*(await skills.by_name(session, audience, names)).values()]
+        return [*(await skills.by_name(session, audience, names)).values()], total - len(stored)
 
 
 async def load_skill(caller: Caller, name: str, path: str, channel: str) -> tuple[str, list[str]]:

@@ -141,12 +141,14 @@ async def _folder_page(
     services, viewer = visit.services, visit.viewer
     folder = await service.folder(services, viewer, path, skip, FILES_A_PAGE)
     channels = await oversight.channels(services, viewer)
+    hits, remark = await service.search(services, viewer, words) if words else ([], "")
     return await visit.page(
         "files.html",
         status_of(refusals[0]) if refusals else 200,
         folder=folder,
         words=words,
-        hits=await service.search(services, viewer, words) if words else [],
+        hits=hits,
+        remark=remark,
         following=skip + FILES_A_PAGE if folder.total > skip + FILES_A_PAGE and not words else None,
         is_on=await service.are_switched_on(services),
         channels=channels,

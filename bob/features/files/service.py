@@ -58,19 +58,22 @@ async def are_switched_on(services: Services) -> bool:
         return (await settings.load(session)).files
 
 
-async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> tuple[list[Entry], int]:
-    """Return one page of files, newest or best first, and how many there are in all."""
-    matches = [hit.item for hit in await search(services, viewer, words)] if words else []
+async def listing(
+    services: Services, viewer: Viewer, words: str, offset: int, limit: int
+) -> tuple[list[Entry], int, str]:
+    """Return one page of files, newest or best first, how many there are in all, and the search's remark."""
+    hits, remark = await search(services, viewer, words) if words else ([], "")
+    matches = [hit.item for hit in hits]
     async with services.db.read() as session:
         if words:
             found, total = matches[offset : offset + limit], len(matches)
         else:
             found, total = await read.page(session, viewer.here, offset, limit, kind="file")
-        return await notes.entries(services, session, viewer, found), total
+        return await notes.entries(services, session, viewer, found), total, remark
 
 
-async def search(services: Services, viewer: Viewer, words: str) -> list[Hit]:
-    """Find files, each with its best passage. Those that match by name come first."""
+async def search(services: Services, viewer: Viewer, words: str) -> tuple[list[Hit], str]:
+    """Find files, each with its best passage, and say if there may be more. Those that match by name come first."""
     query = Query(words, kinds=("file",), timezone=viewer.person.timezone, limit=MOST_MATCHES)
     hits = await services.search.find(viewer.here, query)
     async with services.db.read() as session:
@@ -78,7 +81,8 @@ async def search(services: Services, viewer: Viewer, words: str) -> list[Hit]:
     stems = {stem(word) for word in words_of(words)}
     best = {hit.item.id: replace(hit, text=excerpt(hit.text, stems, EXCERPT_LENGTH)) for hit in reversed(hits)}
     in_order = {item.id: item for item in (*by_name, *(hit.item for hit in hits))}
-    return [best.get(id_) or Hit(item, "", 0) for id_, item in in_order.items()]
+    found = [best.get(id_) or Hit(item, "", 0) for id_, item in in_order.items()]
+    return found, notes.remark_on_cut(MOST_MATCHES, hits, by_name)
 
 
 async def folder(services: Services, viewer: Viewer, path: str, offset: int, limit: int) -> Folder:

@@ -29,10 +29,12 @@ async def list_files(ctx: Context, words: str) -> Screen:
 async def page(ctx: Context, value: str) -> Screen:
     number, _, words = value.partition(" ")
     words, current = rows.search_words(words), int(number)
-    entries, total = await service.listing(ctx.services, ctx.viewer, words, (current - 1) * PAGE_SIZE, PAGE_SIZE)
+    offset = (current - 1) * PAGE_SIZE
+    entries, total, remark = await service.listing(ctx.services, ctx.viewer, words, offset, PAGE_SIZE)
     if current > (last := max(ceil(total / PAGE_SIZE), 1)):
         return await page(ctx, f"{last} {words}")
     content = [blocks.section(_heading(total, words, f", page {current} of {last}" if last > 1 else ""))]
+    content += [blocks.context(remark)] if remark else []
     if not await service.are_switched_on(ctx.services):
         content.append(blocks.context("Files are switched off, so I neither take nor use them. You can still delete."))
     for entry in entries:

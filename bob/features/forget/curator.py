@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -51,6 +52,13 @@ Answer with one JSON object and nothing else. Give every case, with the id of th
 Case = tuple[NoteSummary, ...]
 
 
+class Coverage(NamedTuple):
+    has_waiting: bool
+    """Some cases have to wait for another look."""
+    has_older: bool
+    """A scope has notes beyond the newest, which the model never sees."""
+
+
 class _Answer(Lenient):
     case: int
     goes: int | None = None
@@ -60,26 +68,27 @@ class Rulings(Lenient):
     rulings: list[_Answer]
 
 
-async def consult(services: Services, scopes: Iterable[str], person_id: str | None, most_calls: int) -> bool:
-    """Store the model's rulings on what it has not seen yet. Return False if some of that has to wait."""
+async def consult(services: Services, scopes: Iterable[str], person_id: str | None, most_calls: int) -> Coverage:
+    """Store the model's rulings on what it has not seen yet, and return how far that went."""
+    has_older = False
     for scope in scopes if services.model.configured else ():
         async with services.db.read() as session:
             chosen = await settings.load(session)
-            notes = await clutter.newest(session, scope, services.config.embedding_model, NEWEST)
+            notes = await clutter.newest(session, scope, services.config.embedding_model, NEWEST + 1)
             known = {
                 (ruling.item_id, ruling.keeper_id, ruling.mark) for ruling in await clutter.rulings(session, scope)
             }
-        guidance = chosen.guidance_curate
+        guidance, has_older, notes = chosen.guidance_curate, has_older or len(notes) > NEWEST, notes[:NEWEST]
         # One more than the calls can take shows that some have to wait.
         cases = await asyncio.to_thread(list, islice(_unseen(notes, known, guidance), most_calls * CASES_A_CALL + 1))
         for batch in _batches(cases):
             async with services.db.read() as session:
                 is_spent = await usage.is_budget_spent(session, chosen)
             if is_spent or (most_calls := most_calls - 1) < 0:
-                return False
+                return Coverage(True, has_older)
             if not await _ask(services, scope, batch, guidance, person_id):
-                return False
-    return True
+                return Coverage(True, has_older)
+    return Coverage(False, has_older)
 
 
 def _unseen(

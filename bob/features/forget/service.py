@@ -37,8 +37,11 @@ WHAT_REMAINS = "Slack's own messages and earlier backups remain."
 _NOT_SEARCHED = "I didn't search private channels that you are not in, or that I was removed from. "
 _MOST_NAMED = 10
 _MOST_BY_MEANING = 30
-_BY_MEANING = f"I list all that has the words, but only the {_MOST_BY_MEANING} closest of what merely means the same. "
 _UNINDEXED_COMPARED = 100
+_BY_MEANING = (
+    f"I list all that has the words, but only the {_MOST_BY_MEANING} closest of what merely means the same. Of "
+    f"earlier versions, and of retired or proposed things, I compare only the newest {_UNINDEXED_COMPARED} by meaning. "
+)
 _LENGTH_COMPARED = 500
 # Cosines between the topic and a text: enough to be offered, and to be ticked as well.
 _RELATED, _SAME_TOPIC = 0.4, 0.6

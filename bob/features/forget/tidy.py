@@ -113,8 +113,9 @@ async def waiting(db: Database, planner: Planner) -> int:
 
 async def consult(services: Services, planner: Planner) -> str:
     """Ask the model ahead of a preview, and return what to tell the person about that."""
-    is_whole = await curator.consult(services, planner.scopes, planner.actor.person_id, CALLS_A_REQUEST)
-    return "" if is_whole else NOT_ALL_SEEN
+    seen = await curator.consult(services, planner.scopes, planner.actor.person_id, CALLS_A_REQUEST)
+    older = f"The chat model sees only the newest {curator.NEWEST:,} notes of a scope. I match the rest word for word."
+    return " ".join([NOT_ALL_SEEN] * seen.has_waiting + [older] * seen.has_older)
 
 
 async def preview(db: Database, planner: Planner) -> int:

@@ -1,6 +1,6 @@
 """Lists notes, and edits, locks, moves, deletes and restores them."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -49,6 +49,12 @@ async def listing(services: Services, viewer: Viewer, words: str, offset: int, l
         if not words:
             notes, total = await read.page(session, viewer.here, offset, limit)
         return await entries(services, session, viewer, notes), total
+
+
+def remark_on_cut(limit: int, *searches: Sized) -> str:
+    """Return what to tell the person if one of these searches reached its limit."""
+    is_cut = any(len(found) >= limit for found in searches)
+    return "These are only the best matches. To find others, use more exact words." if is_cut else ""
 
 
 async def entries(services: Services, session: Session, viewer: Viewer, items: Sequence[Item]) -> list[Entry]:

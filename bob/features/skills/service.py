@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from bob.db.tables.memory import Item
 from bob.errors import EditConflict, NotFound, Refused
 from bob.features.notes import editor
+from bob.features.notes import service as notes
 from bob.memory import edit as editing
 from bob.memory import lists, skills
 from bob.memory.drafts import Draft
@@ -23,6 +24,8 @@ MOST_MATCHES = 50
 class Listing:
     skills: list[Known]
     total: int
+    remark: str
+    """Says that there may be more matches."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,18 @@ class OpenedSkill:
 async def listing(services: Services, viewer: Viewer, words: str, offset: int, limit: int) -> Listing:
     """List drafts, then skills in use, then the built-in ones."""
     built_in = [one for one in skills.built_in_for(viewer.here).values() if words.lower() in one.text.lower()]
+    remark = ""
     if words:
         hits = await services.search.find(viewer.here, Query(words, kinds=("skill",), limit=MOST_MATCHES))
         named = await editor.skills_starting_with(services, viewer, words, MOST_MATCHES)
         matches = [*{item.id: item for item in (*named, *(hit.item for hit in hits))}.values()]
         items, stored = matches[offset : offset + limit], len(matches)
+        remark = notes.remark_on_cut(MOST_MATCHES, hits, named)
     else:
         async with services.db.read() as session:
             items, stored = await skills.page(session, viewer.here, offset, limit, viewer.person.id)
     shown = [*await asyncio.to_thread(list, map(Known.of, items)), *built_in[max(offset - stored, 0) :]]
-    return Listing(shown[:limit], stored + len(built_in))
+    return Listing(shown[:limit], stored + len(built_in), remark)
 
 
 async def open_skill(services: Services, viewer: Viewer, item_id: int) -> OpenedSkill:

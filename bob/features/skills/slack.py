@@ -36,6 +36,7 @@ async def page(ctx: Context, value: str) -> Screen:
     heading = counted(found.total, "skill") + (f" on “{words}”." if words else f". {how}")
     none = f"I have no skill on “{words}” here." if words else "I have no skills here yet."
     content = [blocks.section(heading if found.total else none)]
+    content += [blocks.context(found.remark)] if found.remark else []
     for known in found.skills:
         content += [blocks.divider(), *rows.skill_row(known, ctx.viewer)]
     turning = rows.turning("skills.page", start, PAGE_SIZE, found.total, words)

@@ -264,7 +264,7 @@ async def test_a_large_file_is_replaced_in_steps_and_is_always_wholly_one_versio
         _, pieces, _ = await service.preview(office.services, viewer, file.id, 0, 100)
         assert pieces == (await files.prepare("plan.txt", content.encode())).extracted.pieces
         assert (await service.download(office.services, viewer, file.id))[1] == content.encode()
-        [hit] = await service.search(office.services, viewer, "where the office opens")
+        [hit], _ = await service.search(office.services, viewer, "where the office opens")
         assert content[-9:] in hit.text and other[-9:] not in hit.text
         return len(pieces)
 

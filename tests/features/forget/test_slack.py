@@ -148,7 +148,7 @@ async def test_a_note_that_is_close_in_meaning_is_offered(office):
     for _ in range(3):
         await office.click(office.ana, office.whisper(office.ana), "Next")
     preview = office.whisper(office.ana).visible_text
-    assert "Salaries rise" in preview and "only the 30 closest" in preview
+    assert "Salaries rise" in preview and "only the 30 closest" in preview and "only the newest 100" in preview
     assert "Tea" not in preview
 
 

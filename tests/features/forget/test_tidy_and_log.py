@@ -5,7 +5,7 @@ from itertools import islice, permutations
 import pytest
 
 from bob import clock
-from bob.features.forget import tidy
+from bob.features.forget import curator, tidy
 from bob.features.review import log
 from bob.features.review.log import Filter
 from bob.memory import write
@@ -39,7 +39,7 @@ async def test_tidying_proposes_at_night_and_changes_only_what_a_person_confirms
 
 
 @pytest.mark.both_databases
-async def test_the_model_rules_once_on_similar_and_dated_notes_by_the_teams_guidance(office):
+async def test_the_model_rules_once_on_similar_and_dated_notes_by_the_teams_guidance(office, monkeypatch):
     repeat, audit = (
         "Clients get 45 days to pay our invoices.",
         f"The audit is on {clock.now() + timedelta(days=2):%d %B}.",
@@ -74,6 +74,10 @@ async def test_the_model_rules_once_on_similar_and_dated_notes_by_the_teams_guid
     assert len(asked()) == 3 and len(await office.notes()) == 8 and tidy.NOT_ALL_SEEN not in preview.visible_text
     await office.click(office.raj, preview, "Tidy")
     assert await office.note_texts("retired") == [repeat, audit]
+
+    assert "word for word" not in preview.visible_text
+    monkeypatch.setattr(curator, "NEWEST", 2)
+    assert "only the newest 2 notes" in (await office.command(office.raj, None, "tidy")).visible_text
 
 
 def summary(id_, text):

@@ -3,9 +3,11 @@ import pytest
 from benchmarks import skills as benchmark
 from bob.db.tables.memory import Item
 from bob.errors import NotAllowed
+from bob.features.files import service as files
 from bob.features.guidance import service as guidance
 from bob.features.notes import service as notes
 from bob.features.review import service as review
+from bob.features.skills import service as skills
 from bob.memory import write
 from bob.memory.drafts import Draft
 from bob.recall.search import Query, Search
@@ -54,9 +56,45 @@ async def test_talk_in_public_channels_keeps_no_skill_from_the_workspace_and_nee
     await office.ask(office.ana, office.sales, CHASING)
     assert "chase-invoice" in office.last_prompt
 
+    await drafted(office, office.general, "Save how we chase an overdue invoice as a skill", name="not-kept")
+    assert "not-kept" in (await office.command(office.raj, office.sales, "skills")).visible_text
     await office.slack.make_private(office.general)
-    await office.ask(office.ana, office.sales, CHASING)
-    assert "chase-invoice" not in office.last_prompt
+    listed = (await office.command(office.raj, office.sales, "skills")).visible_text
+    assert "chase-invoice" in listed and "not-kept" not in listed
+
+
+@pytest.mark.both_databases
+async def test_a_kept_skill_and_a_written_file_outlast_the_history_that_they_drew_on(office):
+    await office.configure(history="all")
+    await office.click(office.raj, await office.command(office.raj, office.leads, "status"), "Turn history on")
+    await office.say(office.mei, office.leads, "Globex has an overdue invoice since May.")
+    await office.say(office.ana, office.sales, "Initech has an overdue invoice since June.")
+    await drafted(office, office.leads, "Save how we chase an overdue invoice as a skill")
+    assert "since May" in office.last_prompt
+    await keep(office, office.leads)
+    office.model.answer = in_turn(ToolCall("write_file", {"name": "late.md", "content": "Initech"}), "Sent.")
+    await office.ask(office.mei, office.general, "Who has an overdue invoice? File please")
+    assert "since June" in office.last_prompt
+
+    await office.configure(history="off")
+    await office.settle()
+    assert await office.rows(Item, origin="history") == []
+    assert "chase-invoice" in (await office.command(office.mei, office.leads, "skills")).visible_text
+    assert "late.md" in (await office.command(office.mei, office.general, "files")).visible_text
+
+
+async def test_a_search_of_skills_or_files_says_when_there_may_be_more(office, sign_in, monkeypatch):
+    for name in ("quokka-one", "quokka-two"):
+        await store(office, skill_text(name))
+        await files.add(office.services.db, OPERATOR, "workspace", f"{name}.txt", name.encode())
+    client = await sign_in(office.raj)
+    for most in (3, 1):
+        for what, service in (("skills", skills), ("files", files)):
+            monkeypatch.setattr(service, "MOST_MATCHES", most)
+            in_slack = (await office.command(office.raj, None, f"{what} quokka")).visible_text
+            for shown in (in_slack, (await client.get(f"/{what}?q=quokka")).text):
+                assert "-one" in shown or "-two" in shown
+                assert ("only the best matches" in shown) == (most == 1)
 
 
 @pytest.mark.both_databases
