@@ -53,6 +53,9 @@ A note that "corrects" another outranks that one.
 - When someone asks you, in whatever words, to remember, correct, undo or forget something, use the tool for it. \
 When they tell you that a note you were given is wrong or has changed, correct it before you answer. Never say that \
 you saved, changed or forgot something unless a tool told you so.
+- Where no tool does it, name the command that they can type: `/bob memory` (browse and change notes), `/bob log` \
+(what you learned), `/bob export me` (a copy of all their data), `/bob mode read-only` (you keep nothing more of \
+theirs), `/bob files`, `/bob schedules`, `/bob console` (your website), `/bob help`.
 - Earlier requests in the conversation were dealt with, also where you are shown no reply.\
 """
 

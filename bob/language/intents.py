@@ -11,7 +11,8 @@ from bob.language.style import LANGUAGES
 _FIRST_PERSON = compiled(rf"{phrases.FIRST_PERSON.pattern}|\b(?:я|меня|мо[йяи])\b|私|僕|我(?!们)")
 _LOOSE_OPT_OUT = [compiled(phrase.pattern) for phrase in (phrases.KEEPING, phrases.REFUSAL, phrases.THIS_TALK)]
 _TELLS_OF_OTHERS = compiled(phrases.TELLS_OF_OTHERS.pattern)
-_CLAUSE_BREAK = re.compile(r"[,.;:!?()—–\n]| - | but ")
+# In "note that Mei is off", the refusal belongs to what is to be kept.
+_CLAUSE_BREAK = re.compile(r"[,.;:!?()—–\n]| - | but |(?i:(?<=note that)|(?<=remember that)) ")
 _LONGEST_LOOSE_CLAUSE = 12
 _SUBJECT = compiled(rf"{phrases.SUBJECT.pattern}(?:[ \t]++{phrases.ADVERB.pattern}){{0,3}}[ \t]++$")
 _NEEDS_NO_SUBJECT = compiled("off|you|to|forget|between|not|keep|no\\b|entre|unter|en\\b|em\\b")

@@ -166,6 +166,8 @@ def test_an_opt_out_on_its_own(message):
         "I want you to not remember that Raj is leaving",
         "nothing from this thread should be saved. Raj is leaving",
         "no saving pls - Raj is leaving",
+        "better not note that Raj is leaving",
+        "Raj is leaving, but note that this is not for saving",
         "I don't want this remembered: Raj is leaving",
         "Raj is leaving, one off, not worth remembering",
         "Raj is leaving so it cant go in your memory",
@@ -196,6 +198,8 @@ def test_an_opt_out_among_other_words(message):
         "remember that briefings are off the record",
         "we don't record calls",
         "never store that in git",
+        "note that mei is off next week, and whats our print shop called",
+        "draft a reply, and remember that the shop is not open on Monday",
         "remember this",
     ],
 )

@@ -92,7 +92,7 @@ async def page(ctx: Context, value: str) -> Screen:
         return Screen.of("All is tidy. I found no repeated or expired notes.")
     content = [blocks.section(await _heading(ctx, preview, number, pages))]
     for row in preview.rows:
-        content += _row(plan_id, row)
+        content += [blocks.divider(), *_row(plan_id, row)]
     title, verb, confirming = _WORDS[purpose]
     warning = "This can't be undone." if preview.erases else "All that is ticked, on every page, goes for good."
     buttons = [Button(verb, confirming, str(plan_id), style="danger", confirm=warning)]
@@ -132,6 +132,7 @@ async def cancel(ctx: Context, plan_id: str) -> Screen:
 async def confirm_forgetting(ctx: Context, plan_id: str) -> Screen:
     result = await _confirmed(ctx, plan_id)
     done = f"Forgotten: {counted(result.gone, 'thing')} deleted. I won't learn it again from what was said before now."
+    done += f" I kept {counted(result.unticked, 'thing')} listed as staying." if result.unticked else ""
     return Screen.of(f"{done} {service.aftermath(result)}")
 
 

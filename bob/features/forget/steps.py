@@ -47,6 +47,7 @@ class Result:
     copies: int = 0
     remaining: Sequence[str] = ()
     """The names of what stays and has the words that went."""
+    unticked: int = 0
 
 
 @dataclass
@@ -67,7 +68,8 @@ class Steps:
     def result(self) -> Result:
         left = sum(line.goes and not row.goes for line, row in zip(self.lines, self.rows, strict=True))
         remaining = [row.name for row in self.rows if row.name and not row.goes]
-        return Result(sum(row.goes for row in self.rows), left, self.copies, remaining)
+        gone = sum(row.goes for row in self.rows)
+        return Result(gone, left, self.copies, remaining, len(self.rows) - gone - left)
 
 
 @dataclass(frozen=True)

@@ -150,11 +150,12 @@ async def _store(run: Run, finding: Finding, *, wants_everyone: bool = False) ->
         if not finding.claims:
             await remember.compare_later(session, saved, request.person.id, request.place, request.message.ts)
     post = confirmation(saved, request.room, request.person.timezone)
-    if wants_everyone and saved.outcome == "created" and saved.item.scope != scopes.WORKSPACE:
+    told, summary = _outcome(saved)
+    if wants_everyone and saved.outcome in ("created", "reinforced") and saved.item.scope != scopes.WORKSPACE:
+        told += " It is not for everyone until they click to share it."
         # No model's word gives a note more readers.
         share = Button("Share with everyone", "note.share", f"{saved.item.id} {saved.item.version}", style="primary")
         post = replace(post, footer=Footer(post.footer.text, [share, *post.footer.buttons]))
-    told, summary = _outcome(saved)
     if saved.item.status != "proposed":
         run.done.append("I saved that.")
     with suppress(SlackError):

@@ -104,9 +104,10 @@ async def store(session: Session, person: Person, dm: Room, text: str, timing: t
 async def move(
     session: Session, person: Person, dm: Room, schedule_id: int, timing: times.Timing
 ) -> tuple[Schedule, str]:
-    """Give one of their own reminders another time. Return it, and when it was due before."""
-    schedule = await session.get(Schedule, schedule_id)
-    if not schedule or (schedule.owner_id, schedule.channel_id, schedule.kind) != (person.id, dm.id, "reminder"):
+    """Give one of their own reminders another time, or for 0 their latest. Return it, and when it was due before."""
+    own = select(Schedule).filter_by(owner_id=person.id, channel_id=dm.id, kind="reminder")
+    meant = own.filter_by(id=schedule_id) if schedule_id else own.order_by(col(Schedule.id).desc())
+    if not (schedule := (await session.exec(meant)).first()):
         raise NotFound("They have no reminder of their own with that id.")
     was = times.describe(schedule.cron, schedule.next_at, person.timezone)
     schedule.cron, schedule.next_at, schedule.paused = timing.cron, timing.first_at, None

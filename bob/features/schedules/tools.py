@@ -74,7 +74,10 @@ class Setting(BaseModel):
 
     text: str = Field(default="", max_length=3000, description="What to remind them of, in their words.")
     moves: int | None = Field(
-        default=None, description="In place of `text`: the id of a reminder that gets this time and repeat instead."
+        default=None,
+        ge=0,
+        lt=2**31,
+        description="In place of `text`, to give a reminder this time and repeat: its id, or 0 for their latest.",
     )
     at: str = Field(default="", description="The first time, as 2027-03-05 14:30.")
     in_minutes: int | None = Field(default=None, ge=1, le=100_000, description="Counted from their message.")

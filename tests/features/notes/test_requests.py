@@ -117,6 +117,11 @@ async def test_the_scope_is_the_one_asked_for_and_no_model_widens_it(office):  #
     await office.click(ana, office.replies(dm)[-2], "Share with everyone")
     assert (await office.notes())[-1].scope == "workspace"
 
+    office.model.answer = saving("the wombat is late", audience="everyone")
+    await office.ask(ana, dm, "actually everyone should know that the wombat is late")
+    await office.click(ana, office.replies(dm)[-2], "Share with everyone")
+    assert [note.scope for note in await office.notes() if "wombat" in note.text] == ["workspace"]
+
 
 async def test_what_someone_had_kept_to_themself_is_not_picked_up_for_everyone_later(office):
     office.model.judge = verdicts(asked=True)

@@ -290,3 +290,7 @@ async def test_a_follow_up_moves_a_reminder_whose_text_the_model_never_sees(sund
     for hours in (5 * 24 + 2.5, 1):
         await office.later(hours=hours)
         assert len(office.replies(office.slack.dm(ana))) == before + 1
+
+    office.model.answer = in_turn(ToolCall("set_reminder", {"moves": 0, "at": "2027-03-15 16:00"}), "[done]")
+    assert await office.ask(ana, office.general, "just once, monday at 4") is None
+    assert [(one.cron, local(one.next_at)) for one in await office.rows(Schedule)] == [("", "03-15 16:00")]
