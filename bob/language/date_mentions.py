@@ -89,6 +89,8 @@ def made_absolute(text: str, today: date) -> str:
 
 def _with_date(text: str, old: Mention) -> str:
     before, new, after = text[: old.start], old.absolute, text[old.end :]
+    # A model often gives the date itself, as in "tomorrow (4 March 2027)".
+    after = after.removeprefix(f" ({new})").removeprefix(f" ({new.partition(' ')[2]})")
     if _PREPOSITION.search(fold(before[-12:])) or fold(after).startswith("'s"):
         new = new.split(" ", 1)[1]
     return before + (new if before else new[0].upper() + new[1:]) + after

@@ -1,5 +1,8 @@
+from datetime import date
+
 import pytest
 
+from bob.language import date_mentions
 from bob.learning.findings import MOST_FINDINGS, Criteria, Verdict
 from bob.learning.local import learn
 from tests.support.turns import turn
@@ -23,6 +26,8 @@ async def test_a_name_that_looks_like_a_greeting_is_kept():
 
 async def test_relative_dates_are_made_absolute():
     assert await learned(turn("The audit starts tomorrow.")) == ["The audit starts on 4 March 2027."]
+    twice = "Mei is off next week (the week of 11 January 2027)."
+    assert date_mentions.made_absolute(twice, date(2027, 1, 5)) == "Mei is off in the week of 11 January 2027."
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,9 @@ class Saving(BaseModel):
     text: str = Field(description="All that they asked you to keep, standing alone, in their words and language.")
     quotes: list[str] = Field(default=[], description=_QUOTES)
     audience: Literal["usual", "private", "channel", "staff", "everyone"] = Field(
-        default="usual", description="Only if they say whom it is for."
+        default="usual",
+        description="Only if they say whom it is for. `everyone` is all colleagues. `staff` is this channel, "
+        "without its guests. To share a note that you saved, save it again for everyone.",
     )
     is_preference: bool = Field(default=False, description="It is how they themself like things.")
 
