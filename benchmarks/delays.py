@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 
@@ -49,7 +50,7 @@ class Steps:
         await self.store()
         slack, dm = self.rig.slack, self.rig.slack.dm(self.person)
         await slack.click(self.person, slack.messages(dm)[-1], "Replace it")
-        await slack.until(lambda: "Replace it" not in slack.messages(dm)[-1].buttons, 60)
+        await self._shown("Replaced")
 
     async def import_export(self):
         await self._bob("import", "export")
@@ -61,14 +62,15 @@ class Steps:
     async def erase(self):
         """They wrote every message of Slack's export."""
         slack, dm = self.rig.slack, self.rig.slack.dm(self.person)
-
-        def shown():
-            return slack.messages(dm, viewer=self.person)[-1]
-
         await slack.command(self.person, dm, "/bob erase me")
-        await slack.until(lambda: "Erase" in shown().buttons, 60)
-        await slack.click(self.person, shown(), "Erase")
-        await slack.until(lambda: "Erased" in shown().visible_text, 300)
+        await slack.click(self.person, await self._shown("Erasing deletes"), "Erase")
+        await self._shown("Erased")
+
+    async def _shown(self, words):
+        """Wait for the message in the person's DM that has these words."""
+        slack = self.rig.slack
+        messages = partial(slack.messages, slack.dm(self.person), viewer=self.person)
+        return await slack.until(lambda: next((one for one in messages() if words in one.visible_text), None), 300)
 
     async def _bob(self, *arguments):
         options = {"cwd": self.folder, "env": self.rig.environment(self.folder), "stdout": sys.stderr}
