@@ -28,7 +28,7 @@ HOLDS = ("write lock", "event loop")
 
 
 class Steps:
-    """Each needs those before it, but for the two imports."""
+    """`erase` needs `import_slack` before it."""
 
     NAMES = ("store", "replace", "import_export", "import_slack", "erase")
 
@@ -47,6 +47,8 @@ class Steps:
         assert "Saved" in (answer := slack.messages(dm)[-1].visible_text), answer
 
     async def replace(self):
+        if len(self.tables) > 1:
+            await self.store()
         await self.store()
         slack, dm = self.rig.slack, self.rig.slack.dm(self.person)
         await slack.click(self.person, slack.messages(dm)[-1], "Replace it")
@@ -99,12 +101,12 @@ async def main(names, folder):
         async def reply():
             await asyncio.sleep(0.1)
             started = time.perf_counter()
-            asked = await rig.slack.say(next(turns), rig.general, "@Bob how do we bill?", wait=False)
+            asked = await rig.slack.say(next(turns), rig.general, "@Bob when is lunch?", wait=False)
             await rig.slack.until(lambda: rig.has_answered(asked), 60)
             return time.perf_counter() - started
 
         async with rig.running((*SELF, "run"), folder):
-            await ask(rig, rig.people[0], "remember for everyone that we bill net 45")
+            await ask(rig, rig.people[0], "remember for everyone that lunch is at noon")
             for _ in range(10):
                 await reply()
             for name in ("nothing", *names):

@@ -32,6 +32,8 @@ class Staged:
     holder_id: int
     replaces: tuple[int, int] | None
     """The id and version of the file that the passages were put beside."""
+    bytes_id: int | None = None
+    """The item that has that file's new bytes."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ async def replace_with(session: Session, actor: Actor, old: Item, new: Item, sta
     old.digest, old.author_id = new.digest, new.author_id
     await session.flush()
     await session.exec(update(Version).filter_by(item_id=old.id, number=old.version).values(author_id=new.author_id))
-    await _switch_to(session, old, staged, new.id)
+    await _switch_to(session, old, staged)
     await session.exec(update(Use).filter_by(item_id=new.id).values(item_id=old.id))
     await edit.copy_sources(session, new, old)
 
@@ -321,11 +323,11 @@ async def check_staged(session: Session, holder_id: int | None) -> Item:
     return holder
 
 
-async def _switch_to(session: Session, file: Item, staged: Staged, bytes_from: int) -> None:
+async def _switch_to(session: Session, file: Item, staged: Staged) -> None:
     """Make the staged passages the file's. Rows only change hands here, as deleting or copying them takes long."""
     await check_staged(session, staged.holder_id)
-    await session.exec(update(Blob).filter_by(item_id=file.id).values(item_id=staged.holder_id, path="-"))
-    await session.exec(update(Blob).filter_by(item_id=bytes_from, path="").values(item_id=file.id))
+    await session.exec(update(Blob).filter_by(item_id=file.id).values(item_id=staged.holder_id))
+    await session.exec(update(Blob).filter_by(item_id=staged.bytes_id).values(item_id=file.id))
     file.edition = staged.holder_id
     await session.flush()
 
@@ -341,7 +343,8 @@ async def _save_staged(session: Session, actor: Actor, upload: Upload, draft: Dr
 async def _fill(session: Session, item: Item, upload: Upload) -> None:
     item.digest = upload.digest
     if (staged := upload.staged) and staged.replaces == (item.id, item.version - 1):
-        await _switch_to(session, item, staged, staged.holder_id)
+        await check_staged(session, staged.bytes_id)
+        await _switch_to(session, item, staged)
         return
     await session.flush()
     await session.exec(delete(Passage).where(_of(item)))

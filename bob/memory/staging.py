@@ -40,9 +40,14 @@ async def staged(db: Database, upload: Upload, old: Item | None = None) -> Async
 
     `old` is the file that it is to replace.
     """
-    is_large = len(upload.content) >= LARGE_BYTES or len(upload.extracted.pieces) > 2 * PASSAGES_AT_ONCE
-    if is_large or (old and await _is_large(db, old)):
-        async with _written(db, upload.content, upload.extracted.pieces, old) as written:
+    pieces = upload.extracted.pieces
+    is_large = len(upload.content) >= LARGE_BYTES or len(pieces) > 2 * PASSAGES_AT_ONCE
+    if old and (is_large or await _is_large(db, old)):
+        # One hidden item gives the new bytes, and another takes the old.
+        async with _written(db, upload.content, (), None) as new, _written(db, None, pieces, old) as written:
+            yield replace(upload, staged=replace(written, bytes_id=new.holder_id))
+    elif is_large:
+        async with _written(db, upload.content, pieces, None) as written:
             yield replace(upload, staged=written)
     else:
         yield upload
@@ -55,7 +60,7 @@ async def staged_copy(db: Database, new: Item, old: Item) -> AsyncIterator[Stage
         pieces = await files.pieces_of(session, new)
     try:
         async with _written(db, None, pieces, old) as written:
-            yield written
+            yield replace(written, bytes_id=new.id)
     finally:
         await _clear(db, {"item": new.id})
 

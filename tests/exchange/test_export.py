@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from sqlmodel import select
 
 from bob.db.engine import open_database
-from bob.db.tables.memory import Item
+from bob.db.tables.memory import Blob, EarlierFile, Item, Passage
 from bob.errors import NotAllowed, Refused
 from bob.exchange import export as exporting
 from bob.exchange import pages, remote
@@ -278,3 +278,16 @@ async def test_a_file_that_is_called_like_a_folder_is_exported_beside_it(office,
         await files.add(office.services.db, OPERATOR, "workspace", path, b"Zanzibar")
     await export(office.services.db, tmp_path / "out")
     assert holding(tmp_path / "out", "Zanzibar") == ["files/(2)/plans/2027.txt", "files/plans"]
+
+
+async def test_a_large_file_is_imported_and_brought_up_to_date_beside_a_running_bob(office, tmp_path, monkeypatch):
+    monkeypatch.setattr("bob.memory.staging.LARGE_BYTES", 1)
+    (tmp_path / "in/files").mkdir(parents=True)
+    (tmp_path / "in/details.jsonl").touch()
+    for text, result in (("Zanzibar", "1 added"), ("Zanzibar", "1 unchanged"), ("Timbuktu", "1 updated")):
+        (tmp_path / "in/files/plan.txt").write_text(text)
+        assert result in await imported(office.config, tmp_path / "in")
+        [file] = await office.rows(Item, kind="file")
+        assert [one.text for one in await office.rows(Passage, item_id=file.id)] == [text]
+        assert [(one.item_id, one.content.decode()) for one in await office.rows(Blob)] == [(file.id, text)]
+    assert file.edition and [one.text for one in await office.rows(EarlierFile)] == ["Zanzibar"]

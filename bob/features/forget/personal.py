@@ -29,7 +29,7 @@ from bob.workspace.audience import Viewer
 EXPORT = "export_me"
 Format = Literal["json", "md"]
 
-MESSAGES_AT_ONCE = 100
+MESSAGES_AT_ONCE = 50
 
 
 async def request_export(services: Services, viewer: Viewer, form: Format) -> None:
