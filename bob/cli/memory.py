@@ -131,7 +131,7 @@ def forget(
         for row in preview.rows:
             fate = "will go  " if row.goes else "will stay"
             typer.echo(printable(f"{fate}  {shortened(row.text, _SHOWN_LENGTH)}  ({row.caption})"))
-        small_print = forgetting.small_print(preview, is_operator=True)
+        small_print = forgetting.small_print(preview, search, is_operator=True)
         typer.echo(f"{preview.going:,} will go and {preview.staying:,} will stay. {small_print}")
         return plan_id
 

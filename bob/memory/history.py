@@ -112,7 +112,8 @@ async def confirmed(db: Database, directory: Directory, audience: Audience) -> A
         if record and record.outsiders:
             room = await directory.room(channel_id)
             if not room.outsiders <= set(record.outsiders):
-                async with db.write() as session:
+                # A durable one would count as the effect of a click under way. If this is lost, it is done again.
+                async with db.write(is_durable=False) as session:
                     await admit(session, channel_id, room.outsiders)
     return audience
 

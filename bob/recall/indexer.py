@@ -97,6 +97,11 @@ class Indexer:
             pass
 
     @property
+    def goes_by_meaning(self) -> bool:
+        """False while the embedding model is loading or unavailable, when only keywords count."""
+        return self._embedder.is_ready
+
+    @property
     def health(self) -> str:
         if self._embedder.problem:
             return f"Search goes by keywords only: {self._embedder.problem}"

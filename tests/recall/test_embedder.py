@@ -93,6 +93,15 @@ async def test_a_failed_download_is_logged_once_and_tried_again(stocked, monkeyp
     assert stocked.search.health == "Search is working, by keywords and meaning."
 
 
+async def test_forgetting_says_when_it_could_go_only_by_words(office, monkeypatch):
+    await office.dm(office.ana, "remember that dogs are welcome")
+    monkeypatch.setattr(embedder, "local", lambda _: 1 / 0)
+    await office.restart()
+    await office.command(office.ana, None, "forget dogs")
+    preview = office.whisper(office.ana).visible_text
+    assert "dogs are welcome" in preview and "only what has the words" in preview and "closest" not in preview
+
+
 async def test_an_endpoint_that_fails_leaves_keywords_and_logs_no_text(stocked, endpoint, caplog, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the-chat-key")
     await stocked.restart(**endpoint.config)

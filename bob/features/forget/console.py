@@ -33,7 +33,7 @@ async def preview_page(
     preview = await plans.show(visit.services.db, await planner_of(visit), plan_id, skip, PAGE_LENGTH)
     if preview.purpose != purpose:
         raise NotFound("That preview is for something else. Ask for a new one.")
-    warning = service.small_print(preview)
+    warning = service.small_print(preview, visit.services.search)
     if preview.erases:
         described = await personal.describe_erasure(visit.services, visit.viewer, preview.erases)
         warning = f"{described} {service.WHAT_REMAINS}"

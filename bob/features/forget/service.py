@@ -42,15 +42,18 @@ _BY_MEANING = (
     f"I list all that has the words, but only the {_MOST_BY_MEANING} closest of what merely means the same. Of "
     f"earlier versions, and of retired or proposed things, I compare only the newest {_UNINDEXED_COMPARED} by meaning. "
 )
+_ONLY_BY_WORDS = "I can't search by meaning just now, so this is only what has the words. Check again later. "
 _LENGTH_COMPARED = 500
 # Cosines between the topic and a text: enough to be offered, and to be ticked as well.
 _RELATED, _SAME_TOPIC = 0.4, 0.6
 
 
-def small_print(preview: Preview, *, is_operator: bool = False) -> str:
+def small_print(preview: Preview, search: Search, *, is_operator: bool = False) -> str:
+    """Return what else goes with a deletion, and where Bob did not look."""
     here = f" ({preview.copies:,} more that you can see)" if preview.copies else ""
-    limit = _NOT_SEARCHED if preview.purpose == "forget" and not is_operator else ""
-    limit += _BY_MEANING if preview.purpose == "forget" else ""
+    limit = ""
+    if preview.purpose == "forget":
+        limit = ("" if is_operator else _NOT_SEARCHED) + (_BY_MEANING if search.goes_by_meaning else _ONLY_BY_WORDS)
     return (
         f"With each goes its history, and my stored messages that taught or used it{here}, unless they are listed "
         f"as staying. Nothing else that a person made or kept goes. {limit}{WHAT_REMAINS}"

@@ -96,7 +96,7 @@ async def page(ctx: Context, value: str) -> Screen:
     title, verb, confirming = _WORDS[purpose]
     warning = "This can't be undone." if preview.erases else "All that is ticked, on every page, goes for good."
     buttons = [Button(verb, confirming, str(plan_id), style="danger", confirm=warning)]
-    small_print = service.WHAT_REMAINS if preview.erases else service.small_print(preview)
+    small_print = service.WHAT_REMAINS if preview.erases else service.small_print(preview, ctx.services.search)
     if purpose == "tidy":
         small_print = "What goes is retired: I no longer use it, and you can restore it with /bob memory retired."
         buttons = [Button(verb, confirming, str(plan_id), style="primary")]
