@@ -3,7 +3,7 @@ import gc
 import logging
 import os
 import uuid
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +32,9 @@ SLOWEST = ("tests/promises/", "/test_browser.py", "/test_patterns.py", "/test_pa
 def pytest_configure(config):
     config.addinivalue_line("markers", "both_databases: run on SQLite and on PostgreSQL")
     config.addinivalue_line("markers", "opt_in: left out unless asked for with -m opt_in")
+    # On Linux a database thread that wakes then lets its caller finish first, which halves the switches between them.
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def pytest_collection():
