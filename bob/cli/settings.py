@@ -27,7 +27,7 @@ def settings(
 
     async def work() -> None:
         async with open_database(load_config()) as db:
-            form = await sheet(db, OPERATOR)
+            form = await sheet(db, OPERATOR, with_states=wanted is None)
             rows = {row.name: row for group in form.groups for row in group.rows}
             if wanted is None:
                 for row in rows.values():

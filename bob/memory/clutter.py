@@ -128,12 +128,12 @@ async def record(session: Session, scope: str, found: Sequence[Clutter]) -> None
 
 
 async def waiting(session: Session, audience: Audience) -> list[Clutter]:
-    return list(await session.exec(select(Clutter).join(Item, col(Item.id) == Clutter.item_id).where(*_open(audience))))
+    return list(await session.exec(select(Clutter).where(_is_open(audience))))
 
 
 async def count(session: Session, audience: Audience) -> int:
-    query = select(func.count()).select_from(Clutter).join(Item, col(Item.id) == Clutter.item_id)
-    return (await session.exec(query.where(*_open(audience), ~col(Clutter.declined)))).one()
+    query = select(func.count()).select_from(Clutter)
+    return (await session.exec(query.where(_is_open(audience), ~col(Clutter.declined)))).one()
 
 
 async def decline(session: Session, item_ids: Collection[int]) -> None:
@@ -141,6 +141,8 @@ async def decline(session: Session, item_ids: Collection[int]) -> None:
         await session.exec(update(Clutter).where(col(Clutter.item_id).in_(batch)).values(declined=True))
 
 
-def _open(audience: Audience) -> list[ColumnElement[bool]]:
+def _is_open(audience: Audience) -> ColumnElement[bool]:
+    """Return the condition for a find that still holds. As a join, SQLite would start from all of the notes."""
     is_as_found = col(Item.version) == Clutter.version
-    return [is_as_found, col(Item.status) == "active", ~col(Item.locked), read.visible(audience)]
+    holds = and_(is_as_found, col(Item.status) == "active", ~col(Item.locked), read.visible(audience))
+    return select(Item.id).where(Item.id == Clutter.item_id, holds).exists()

@@ -89,10 +89,10 @@ class Saved:
     """Of the guidance that was replaced."""
 
 
-async def sheet(db: Database, actor: Actor) -> Sheet:
+async def sheet(db: Database, actor: Actor, *, with_states: bool = True) -> Sheet:
     settings.check_may_change(actor)
     async with db.read() as session:
-        states = {"Channel history": await progress.describe(session)}
+        states = {"Channel history": await progress.describe(session)} if with_states else {}
         values = (await settings.load(session)).model_dump(mode="json")
     rows = [
         SettingRow(name, about, _shown(values[name]), not Settings.model_fields[name].default and not about.choices)
