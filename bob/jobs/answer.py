@@ -24,7 +24,7 @@ from bob.jobs.run import Run
 from bob.jobs.skill_limits import put_to_use
 from bob.jobs.tool import Effect
 from bob.llm import Dialogue, Tokens
-from bob.memory import chats
+from bob.memory import chats, provenance
 from bob.memory.tombstones import Stamp
 from bob.ports import Button, Footer, Post, ts_of
 from bob.services import Services
@@ -198,6 +198,10 @@ async def _finish(run: Run, reply: Reply, ts: str) -> None:
         reply = replace(reply, post=Post())
     async with run.lease.write() as session:
         await _close(session, run.lease, briefing.job.key, briefing.request, reply, ts, **_coverage(run, reply))
+        if not run.dialogue.turns:
+            # No model saw what was recalled, so the receipt counts only what was quoted.
+            unquoted = {item.id for item in run.used} - {item.id for item in reply.used}
+            await provenance.mark_not_given(session, briefing.job.id, unquoted)
         await run.count_tokens(session)
 
 

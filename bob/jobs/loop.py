@@ -29,6 +29,8 @@ MOST_CALLS = 30
 JOB_SECONDS: float = 300
 
 _NOTHING_TO_ADD = re.compile(rf"{re.escape(tool_calls.NOTHING_TO_ADD)}\.?$", re.MULTILINE)
+_ALSO_QUOTED_WITHIN = 0.1
+"""Of the best score. A model passes over the near misses behind it, but a person would have to read them."""
 _WHAT_WORKS = (
     "so I can't chat, but I can keep notes and find them again. "
     "Say “remember that …”, ask me about it later, or say “help” for more."
@@ -156,9 +158,10 @@ def from_notes(briefing: Briefing, slack: Slack, why: str, summary: str) -> Repl
     if intents.is_statement(said):
         # Someone who tells Bob something has no use for his best guess at an answer.
         found = [hit for hit in found if words.content_stems(said) & words.content_stems(hit.text)]
-    best = found[:QUOTED_NOTES]
+    floor = max((hit.score for hit in found), default=0) - _ALSO_QUOTED_WITHIN
+    best = [hit for hit in found if hit.score >= floor][:QUOTED_NOTES]
     rivals = {rival.id for hit in best for rival in recalled.rivals.get(hit.item.id, ())}
-    hits = [*best, *(hit for hit in found[QUOTED_NOTES:] if hit.item.id in rivals)][: 2 * QUOTED_NOTES]
+    hits = [*best, *(hit for hit in found if hit.item.id in rivals and hit not in best)][: 2 * QUOTED_NOTES]
     shown = {hit.item.id: hit.item for hit in hits}
     disputed = {id_ for id_, others in recalled.rivals.items() for id_ in (id_, *(rival.id for rival in others))}
     quotes, speaker = [], briefing.request.teammate.name

@@ -41,6 +41,13 @@ async def record(session: Session, job_id: int, given: Collection[int], inherite
     await add_rows(session, Use, rows)
 
 
+async def mark_not_given(session: Session, job_id: int, item_ids: Collection[int]) -> None:
+    """Take items off a job's receipt. They still limit who may see the job."""
+    await session.exec(
+        update(Use).where(col(Use.job_id) == job_id, col(Use.item_id).in_(item_ids)).values(inherited=True)
+    )
+
+
 async def detach(session: Session, job_id: int, item_ids: Collection[int]) -> None:
     """Untie a job from items that it is about to change itself, which would otherwise withdraw it."""
     await session.exec(delete(Use).where(col(Use.job_id) == job_id, col(Use.item_id).in_(item_ids)))

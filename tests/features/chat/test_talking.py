@@ -324,6 +324,18 @@ async def test_a_bare_forget_that_undoes_the_note_just_saved(office):
     assert await office.places_holding("locker") == []
 
 
+async def test_without_a_model_near_misses_are_neither_quoted_nor_counted_later(office):
+    await office.restart(openai_api_key=None, openai_base_url=None)
+    for fact in ("the Acme kick-off is on 3 June", "the offsite is in Lisbon on 12 May", "Acme pays late"):
+        await office.ask(office.ana, office.general, f"remember that {fact}")
+    reply = await office.ask(office.raj, office.general, "when is the acme kick-off?")
+    assert "3 June" in reply.visible_text and "Lisbon" not in reply.visible_text
+    reply = await office.ask(office.raj, office.general, "Mei owns the summer retreat planning")
+    assert "No notes used" in reply.visible_text
+    await office.go_quiet()
+    assert "No notes used · 1 suggestion to review" in reply.visible_text
+
+
 async def test_without_a_model_a_question_gets_the_best_notes_labelled_as_such(office):
     await office.restart(openai_base_url=None)
     await office.ask(office.ana, office.general, "remember that we bill net 45")
