@@ -57,11 +57,12 @@ async def learning(cache, a_minute, seconds, model_seconds):
         Rig(PEOPLE, CHANNELS, rate_limits=True) as rig,
         rig.running((*BOB, "run"), folder, BOB_QUIET_SECONDS=str(QUIET_SECONDS)),
     ):
-        said_at, lags = {}, {}
+        said_at, lags, calls_at = {}, {}, []
 
         async def extract(request):
             text, number = re.search(r'"says": "(Order (\d+) [^"]+)"', request.prompt).groups()
             lags[number] = time.perf_counter() - said_at[number] - QUIET_SECONDS
+            calls_at.append(time.perf_counter())
             await asyncio.sleep(model_seconds)
             return extraction() if int(number) % 20 else extraction(text)
 
@@ -88,6 +89,7 @@ async def learning(cache, a_minute, seconds, model_seconds):
             "learned from": len(lags),
             "median wait after going quiet, s": statistics.median(lags.values()),
             "longest wait after going quiet, s": max(lags.values()),
+            "most at once": max(sum(0 <= at - one < model_seconds for one in calls_at) for at in calls_at),
             "median reply meanwhile, s": statistics.median(replies),
             "99th percentile of those, s": statistics.quantiles(replies, n=100)[-1],
             "reads of a thread": calls["conversations.replies"],
