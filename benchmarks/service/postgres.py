@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import socket
+import subprocess
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,9 +41,9 @@ class Postgres:
         return Path(self._folder, "data", "postmaster.pid").exists()
 
     async def _run(self, program, *arguments):
-        options = {"cwd": self._folder, "user": self._user, "stdout": asyncio.subprocess.DEVNULL}
-        process = await asyncio.create_subprocess_exec(programs() / program, "-D", "data", *arguments, **options)
-        if await process.wait():
+        options = {"cwd": self._folder, "user": self._user, "stdout": subprocess.DEVNULL}
+        # In a thread, as uvloop cannot start a process as another user.
+        if await asyncio.to_thread(subprocess.call, [programs() / program, "-D", "data", *arguments], **options):
             raise SystemExit(f"{program} failed.")
 
 

@@ -158,7 +158,9 @@ def from_notes(briefing: Briefing, slack: Slack, why: str, summary: str) -> Repl
     if intents.is_statement(said):
         # Someone who tells Bob something has no use for his best guess at an answer.
         found = [hit for hit in found if words.content_stems(said) & words.content_stems(hit.text)]
-    floor = max((hit.score for hit in found), default=0) - _ALSO_QUOTED_WITHIN
+    # An earlier request to Bob can match very well without answering, so it sets no standard.
+    answers = (hit.score for hit in found if hit.item.kind != "message" or hit.item.origin == "history")
+    floor = max(answers, default=0) - _ALSO_QUOTED_WITHIN
     best = [hit for hit in found if hit.score >= floor][:QUOTED_NOTES]
     rivals = {rival.id for hit in best for rival in recalled.rivals.get(hit.item.id, ())}
     hits = [*best, *(hit for hit in found if hit.item.id in rivals and hit not in best)][: 2 * QUOTED_NOTES]

@@ -145,7 +145,7 @@ async def test_accepted_help_is_answered_in_the_dm_with_the_channels_notes(offic
 
 @pytest.mark.parametrize("is_dm", [False, True])
 async def test_stop_in_the_agent_view_ends_the_job(config, model, monkeypatch, is_dm):  # X11
-    monkeypatch.setattr(offices, "shipped", lambda _: ROOT / "manifest.agent.yml")
+    monkeypatch.setattr(offices, "MANIFEST", yaml.safe_load((ROOT / "manifest.agent.yml").read_bytes()))
     office, asked = offices.Office(config, model), asyncio.Event()
     model.answer = lambda _: asked.set() or ["Once upon", asyncio.Event()]
     await office.open()
