@@ -124,7 +124,7 @@ async def brief(services: Services, lease: Lease, request: Request, about: Colle
             await receipt.add_step(session, job.id, *step)
         await team_guidance.record(session, job.id, guidance)
     sources = Sources(request.person.timezone)
-    if (has_earlier and request.place.thread) or any(thread.is_cut or thread.off_the_record for thread in opened):
+    if (has_earlier and request.place.thread) or any(thread.is_partial for thread in opened):
         sources.unfinished.add("thread")
     sources.unfinished.update(link.url for link in linked if link.problem)
     return Briefing(

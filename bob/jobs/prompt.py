@@ -160,6 +160,8 @@ def about_excerpt(excerpt: Excerpt) -> str:
     told = f"{counted(len(excerpt.messages), 'message')} in {label(excerpt.room)}."
     if excerpt.off_the_record:
         told += f" Left out as off the record: {excerpt.off_the_record:,} more."
+    if excerpt.withheld:
+        told += f" Left out as forgotten, or as posts of your own that you may not use here: {excerpt.withheld:,} more."
     return told + " The thread's start is left out, as it is too long." * excerpt.is_cut
 
 

@@ -45,6 +45,12 @@ class Excerpt:
     stamps: set[Stamp] = field(default_factory=set)
     """Their own, and those of the messages behind Bob's replies."""
     is_cut: bool = False
+    withheld: int = 0
+    """How many others were left out: forgotten ones, and those of Bob's that may not be used here."""
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.is_cut or self.off_the_record or self.withheld)
 
 
 @dataclass(frozen=True)
@@ -143,7 +149,8 @@ async def screened(services: Services, audience: Audience, room: Room, messages:
             else:
                 stand_in = await provenance.get_stand_in(session, scopes.channel(room.id), staff_only=True)
             used_ids.add(stand_in.id)
-    return Excerpt(room, found.messages, len(messages) - len(on_record), used_ids, stamps)
+    withheld = len(on_record) - len(found.messages)
+    return Excerpt(room, found.messages, len(messages) - len(on_record), used_ids, stamps, withheld=withheld)
 
 
 def _on_the_record(messages: Sequence[Message], closed_threads: Collection[str]) -> list[Message]:

@@ -70,7 +70,8 @@ async def _read_channel(run: Run, wanted: ReadingChannel) -> Result:
     key = f"{room.id} {span.since} {span.until}"
     if rest is None:
         briefing.sources.unfinished.discard(key)
-        told += " This is the last page." if wanted.page or seen_from else " This is all of it."
+        is_all = not (wanted.page or seen_from or excerpt.is_partial)
+        told += " This is all of it." if is_all else " This is the last page."
     else:
         briefing.sources.unfinished.add(key)
         told += f" Threads that began before {local(rest.before)} are not read yet."
@@ -161,7 +162,7 @@ async def _result(run: Run, excerpt: Excerpt, told: str, what: str) -> Result:
         return "\n".join([f"{prompt.about_excerpt(excerpt)} {told} (data)", *rows])
 
     run.briefing.read_channels.add(excerpt.room.id)
-    if excerpt.off_the_record or excerpt.is_cut:
+    if excerpt.is_partial:
         run.briefing.sources.unfinished.add(excerpt.room.id)
     return Result(
         await asyncio.to_thread(text),

@@ -94,11 +94,23 @@ async def test_a_channel_is_read_over_the_whole_period_with_its_threads(empty_of
     assert [row["text"] for row in rows[:3]] == ["Pricing, anyone?", "Decided: 90 a seat", "LAUNCH MOVED"]
     assert rows[1]["reply_to"] == rows[0]["ref"] and rows[-1]["text"] == "Outlives its opener"
     assert result.startswith("303 messages in #sales. Left out as off the record: 2 more.")
-    assert "Wombat" not in result and "This is all of it" in result
+    assert "Wombat" not in result and "This is the last page" in result
 
     for wrong in ({"since": "Monday"}, {"since": "2099-01-01"}, {"until": "0001-01-01"}, {"page": "next"}):
         office.model.answer = calling(ToolCall("read_channel", wrong))
         assert "Error (wrong arguments)" in (await office.ask(office.ana, office.sales, "catch me up")).visible_text
+
+
+async def test_bobs_own_posts_that_are_left_out_of_a_channel_are_counted(office):
+    await office.say(office.raj, office.sales, "Pricing, anyone?")
+    office.model.answer = calling(ToolCall("read_channel", {"channel": "sales"}))
+    assert "This is all of it" in (await office.dm(office.ana, "catch me up")).visible_text
+
+    await office.ask(office.raj, office.sales, "remember for this channel that a seat is 90")
+    reply = await office.ask(office.mei, office.general, "catch me up")
+    [result] = office.model.requests[-1].tool_results
+    assert "may not use here: 1 more" in result and "all of it" not in result
+    assert "Read only part" in reply.visible_text
 
 
 async def test_a_new_reply_in_a_very_old_thread_is_read_or_said_to_be_missed(office, monkeypatch):
