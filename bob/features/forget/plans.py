@@ -38,6 +38,8 @@ class Preview:
     copies: int = 0
     """How many stored messages that the person may see go besides, because they taught or used what goes."""
     erases: str = ""
+    guesses: int = 0
+    """How many of those that stay are only close in meaning, and could be ticked."""
 
 
 async def create(
@@ -64,7 +66,8 @@ async def show(db: Database, planner: Planner, plan_id: int, offset: int = 0, li
         steps = await _stored_steps(session, planner, await _own(session, planner, plan_id))
     plan, going = steps.plan, sum(row.goes for row in steps.rows)
     rows = steps.rows[offset:][:limit]
-    return Preview(plan.id, plan.purpose, going, len(steps.rows) - going, rows, steps.copies, plan.erases)
+    guesses = sum(row.is_guess and not (row.goes or row.is_fixed) for row in steps.rows)
+    return Preview(plan.id, plan.purpose, going, len(steps.rows) - going, rows, steps.copies, plan.erases, guesses)
 
 
 async def tick(db: Database, planner: Planner, plan_id: int, shown: Collection[int], ticked: Collection[int]) -> None:

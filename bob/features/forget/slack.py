@@ -95,6 +95,7 @@ async def page(ctx: Context, value: str) -> Screen:
         content += [blocks.divider(), *_row(plan_id, row)]
     title, verb, confirming = _WORDS[purpose]
     warning = "This can't be undone." if preview.erases else "All that is ticked, on every page, goes for good."
+    warning += f" {_about_guesses(preview)}" if preview.guesses else ""
     buttons = [Button(verb, confirming, str(plan_id), style="danger", confirm=warning)]
     small_print = service.WHAT_REMAINS if preview.erases else service.small_print(preview, ctx.services.search)
     if purpose == "tidy":
@@ -164,12 +165,18 @@ async def _heading(ctx: Context, preview: Preview, number: int, pages: int) -> s
         )
         return f"{lead}Nothing has changed yet." if lead else nothing
     where = f" Page {number + 1} of {pages}." if pages > 1 else ""
+    where += f"\n{_about_guesses(preview)}" if preview.guesses else ""
     return f"{lead}{preview.going:,} will go and {preview.staying:,} will stay. Nothing has changed yet.{where}"
+
+
+def _about_guesses(preview: Preview) -> str:
+    return f"Not ticked: {counted(preview.guesses, 'thing')} that may be on this topic. Tick what should go too."
 
 
 def _row(plan_id: int, row: Row) -> list[Block]:
     text = shortened(row.text, ROW_LENGTH)
-    caption = blocks.context(shortened(f"{'Will go' if row.goes else 'Will stay'} · {row.caption}", ROW_LENGTH))
+    fate = "Will go" if row.goes else "Will stay unless ticked" if row.is_guess and not row.is_fixed else "Will stay"
+    caption = blocks.context(shortened(f"{fate} · {row.caption}", ROW_LENGTH))
     if row.is_fixed:
         return [blocks.section(text), caption]
     box = blocks.tick_boxes([blocks.option("Goes", "goes")], ["goes"] if row.goes else []) | {"action_id": "plan.tick"}

@@ -24,7 +24,7 @@ from bob.text import day, shortened
 from bob.workspace.audience import Actor
 
 _KINDS = {"note": "Note", "message": "Stored chat", "skill": "Skill", "file": "File"}
-_WHY = {"meaning": "close in meaning", "expired": "expired"}
+_WHY = {"meaning": "a guess, close in meaning", "expired": "expired"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Row:
     """It has no tick box."""
     name: str = ""
     """What to call it if it stays, though it has the words that go."""
+    is_guess: bool = False
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,8 @@ def _item_step(steps: Steps, planner: Planner, line: PlanLine, found: _Found) ->
     elif goes:
         steps.items.append((item, keeper))
     is_fixed = bool(refusal) or line.why == "private"
-    return Row(line.number, text, caption, goes, is_fixed, name if line.why in ("words", "repeat") else "")
+    name = name if line.why in ("words", "repeat") else ""
+    return Row(line.number, text, caption, goes, is_fixed, name, is_guess=line.why == "meaning")
 
 
 def _is_still_clutter(line: PlanLine, item: Item, keeper: Item | None) -> bool:
