@@ -7,7 +7,7 @@ from bob.db.session import Session
 from bob.db.tables.memory import Item
 from bob.jobs.request import Request
 from bob.language import intents
-from bob.memory import evidence, read, skills
+from bob.memory import evidence, files, read, skills
 from bob.memory import guidance as instructions
 from bob.memory.evidence import Quote
 from bob.memory.skills import Known
@@ -108,11 +108,17 @@ async def recall(
             read.link_targets(session, audience, [*(item.id for item in loaded), *matched]),
             evidence.of_notes(session, audience, [hit.item for hit in hits]),
         )
+        # A short file goes in whole if there is room, so that no answer rests on half a page.
+        rest_of_files = [
+            Hit(file, piece.text, 0, piece.page)
+            for file in {hit.item.id: hit.item for hit in hits if hit.item.kind == "file"}.values()
+            for piece in await files.pieces_if_short(session, file)
+        ]
     newest = [lesson for lesson in background.lessons if reads_notes and lesson.id not in matched]
     summed_up = _lessons_within(int(query.budget * _LESSONS_SHARE), newest)
     notes = [item for item in linked if reads_notes and item.kind == "note" and not _goes_anyway(item, summed_up)]
     room = query.budget - sum(len(instructions.lesson_summary(lesson)) for lesson in summed_up)
-    kept = _within(room, [*hits, *map(_whole, notes)], rivals, quotes)
+    kept = _within(room, [*hits, *map(_whole, notes), *rest_of_files], rivals, quotes)
     recalled = Recalled(kept, rivals=rivals, quotes=quotes, lessons=summed_up)
     recalled.linked_skills = [Known.of(item) for item in linked if item.kind == "skill"]
     _add_person(recalled, background, audience if reads_notes else Audience(()))

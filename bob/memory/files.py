@@ -22,6 +22,8 @@ from bob.workspace import settings
 from bob.workspace.audience import Actor, Audience
 
 PASSAGES_AT_ONCE = 1000
+_SHORT_PASSAGES = 10
+_SHORT_LENGTH = 2000
 SWITCHED_OFF = "Files are switched off in this workspace. An admin can switch them on with /bob settings."
 
 
@@ -210,6 +212,14 @@ async def pieces_of(session: Session, file: Item) -> list[Piece]:
         found += [Piece(text, page) for _, text, page in rows]
         after = rows[-1][0]
     return found
+
+
+async def pieces_if_short(session: Session, file: Item) -> list[Piece]:
+    """Return all of a file that is about a page long at most, and nothing of a longer one."""
+    query = select(Passage.text, Passage.page).where(_of(file)).order_by(col(Passage.id)).limit(_SHORT_PASSAGES + 1)
+    pieces = [Piece(*row) for row in await session.exec(query)]
+    is_short = len(pieces) <= _SHORT_PASSAGES and sum(len(piece.text) for piece in pieces) <= _SHORT_LENGTH
+    return pieces if is_short else []
 
 
 async def passage_count(session: Session, item: Item) -> int:

@@ -93,6 +93,15 @@ async def test_a_review_gets_the_whole_contract_attached_or_saved_and_however_sm
     assert LIABILITY in result(office) and PART not in reply.visible_text
 
 
+async def test_a_short_saved_file_goes_in_whole(office):
+    content = documents.pdf("The fee is 24,000 euros.", "The notice period is six weeks.", "The venue is Hamburg.")
+    saved = await files.add(office.services.db, OPERATOR, "workspace", "terms.pdf", content)
+    office.model.answer = f"Six weeks [^f{saved.item.id}p2]."
+    reply = await office.dm(office.ana, "what is the notice period?")
+    assert "Cited 1 source" in reply.visible_text and PART not in reply.visible_text
+    assert office.last_prompt.count("six weeks") == 1 and "Hamburg" in office.last_prompt
+
+
 async def test_a_saved_file_is_paged_to_its_end_and_until_then_the_receipt_says_part(office):
     saved = await files.add(office.services.db, OPERATOR, "workspace", "contract.txt", CONTRACT)
     office.model.answer = f"It is unlimited [^f{saved.item.id}]."
