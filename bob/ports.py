@@ -227,6 +227,9 @@ class Slack(Protocol):
 
     async def replace_footer(self, place: Place, ts: str, footer: Footer) -> None: ...
 
+    async def set_second_footer(self, place: Place, ts: str, footer: Footer) -> bool:
+        """Put a footer below the message's own, in place of any put there before. Return whether it can have one."""
+
     async def attachment(self, file: Attachment) -> Attachment:
         """Return the file with its name, size and address. Raise `InvalidInput` with the reason, as `download` does."""
 

@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from uuid import uuid4
 
-from sqlmodel import col, select, update
+from sqlmodel import col, select
 
 from bob.db.session import Session, add_rows
 from bob.db.tables.memory import Item, Kind
 from bob.db.tables.work import Conversation, Job, Step
 from bob.errors import SlackError
-from bob.jobs.outbox import send_once
 from bob.language import secrets
 from bob.memory import learning_log, provenance, read
-from bob.ports import Button, Footer, Post, Slack
+from bob.ports import Button, Footer, Place, Post, Slack
 from bob.text import counted
 from bob.work import queue
 from bob.workspace import conversations
@@ -52,7 +51,13 @@ def footer(
         facts.append(f"{counted(job.failed_calls, 'tool')} failed")
     buttons = [Button("Receipt", "receipt.open", str(job.id))]
     buttons += [Button("👍", "feedback.up", str(job.id)), Button("👎", "feedback.down", str(job.id))]
+    report = _report(conversation, learned, learned_from_part, "Undo")
+    return Footer(" · ".join(filter(None, [*facts, report.text])), [*buttons, *report.buttons])
 
+
+def _report(conversation: Conversation, learned: Sequence[Item], learned_from_part: bool, undo_label: str) -> Footer:
+    """Return the part of a receipt that says what Bob picked up."""
+    facts, buttons = list[str](), list[Button]()
     statuses = Counter(item.status for item in learned)
     updated = sum(item.status == "active" and item.version > 1 for item in learned)
     if new := statuses["active"] - updated:
@@ -65,7 +70,7 @@ def footer(
     if learned:
         buttons.append(Button("See what I learned", "learned.open", str(conversation.id)))
     if statuses["active"]:
-        buttons.append(Button("Undo", "learned.undo", str(conversation.id)))
+        buttons.append(Button(undo_label, "learned.undo", str(conversation.id)))
     return Footer(" · ".join(facts), buttons)
 
 
@@ -120,15 +125,23 @@ async def run_update(slack: Slack, directory: Directory, lease: queue.Lease) -> 
             *(one.title for one in given if one.kind == "skill"),
         ]
         is_partial = await learning_log.was_partly_read(session, conversation.id)
-    line = footer(job, conversation, given, learned, skills, learned_from_part=is_partial)
     place = conversations.place_of(conversation)
     try:
         if job.reply_ts:
+            line = footer(job, conversation, given, learned, skills, learned_from_part=is_partial)
             await slack.replace_footer(place, job.reply_ts, line)
-        elif learned and lease.work.ids.get("is_news"):
-            ts = await send_once(slack, lease, place, Post("I picked up something else here.", footer=line), job.ts)
-            async with lease.write() as session:
-                await session.exec(update(Job).where(col(Job.id) == job.id).values(reply_ts=ts))
+            return
+        report = _report(conversation, learned, is_partial, "Undo what I learned")
+        for message in reversed(await slack.read(place, since=job.ts)):
+            is_confirmation = message.from_bob and message.mark and message.mark.key.startswith(f"{job.key}:")
+            if is_confirmation and await slack.set_second_footer(place, message.ts, report):
+                return
+        if learned and lease.work.ids.get("is_news"):
+            # Nothing that Bob said here can be updated, so only the person who asked is told.
+            aside = Place(place.channel_id) if place.thread == job.ts else place
+            await slack.post_ephemeral(
+                aside, person.id, Post("I picked up something from your message.", footer=report)
+            )
     except SlackError as error:
         if not error.is_place_gone:
             raise

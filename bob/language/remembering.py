@@ -39,6 +39,7 @@ _POINTER = compiled(
 _NAMED_SCOPE = compiled(_SCOPE)
 _LEADING_SCOPE = compiled(rf"{_ASIDE}{_SCOPE}(?!\s++{phrases.TIES_TO_LAST.pattern})")
 _THAT = compiled(rf"{_ASIDE}{phrases.THAT.pattern}(?!')")
+_VERB_LAST = compiled(r"(?:dass|daß)\s")  # German moves the verb to the end of such a clause.
 _GAP = compiled(rf"(?:[\s,:;!—–]|(?<!\n)[.)-](?!\w)|{phrases.PLEASE.pattern}(?=\s*+(?:[,.:!?]|$)))*+")
 _CLOSING_SCOPE = compiled(rf"(?:(?:and\s++)?(?:remember|save|keep)\s++(?:this|that|it)\s++)?{_SCOPE}[\s.!)]*+$")
 _CLOSING_COURTESY = compiled(
@@ -68,6 +69,11 @@ class RememberRequest:
     preference: bool = False
     rest: str = ""
     """A question that follows the statement in the same message, and still wants its answer."""
+
+    @property
+    def needs_rewording(self) -> bool:
+        """Whether the words are a clause that is no sentence by itself, which only a model can make into one."""
+        return bool(_VERB_LAST.match(fold(self.text)))
 
 
 def parse(text: str) -> RememberRequest | None:
@@ -112,7 +118,9 @@ def _opening_request(text: str) -> RememberRequest | None:
     if leading := _LEADING_SCOPE.match(folded, position):
         scope, position = _scope_of(leading), leading.end()
     that = None if pointer else _THAT.match(folded, position)
-    position = that.end() if that else position
+    if that:
+        conjunction = that.end() - len(re.split(PAUSE, that[0])[-1])
+        position = conjunction if _VERB_LAST.match(folded, conjunction) else that.end()
     gap = _GAP.match(folded, position)
     statement, rest = _split_off_question(text[gap.end() if gap else position :])
     if rest and not statement:

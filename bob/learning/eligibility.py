@@ -62,8 +62,13 @@ def may_teach(person: Person, ts: str) -> bool:
     return person.is_member and person.mode == "full" and ts > person.mode_from
 
 
-def turns(conversation: Conversation, messages: Sequence[Message], people: dict[str, Person]) -> list[ChatTurn]:
-    """Return the messages as turns. Those who switched memory off are left out, and non-teachers are context."""
+def turns(
+    conversation: Conversation, messages: Sequence[Message], people: dict[str, Person], *, for_tool: bool = False
+) -> list[ChatTurn]:
+    """Return the messages as turns. Those who switched memory off are left out, and non-teachers are context.
+
+    `for_tool` lets a "remember that …" count whose wording was left to the model.
+    """
     found = []
     is_listening = conversation.starter_id is None
     for message in messages:
@@ -80,7 +85,8 @@ def turns(conversation: Conversation, messages: Sequence[Message], people: dict[
             )
             continue
         # "Remember that …" was saved when it was said, to the scope that the person chose.
-        is_own = not message.via_app and not intents.remember_request(message.typed)
+        wish = intents.remember_request(message.typed)
+        is_own = not message.via_app and (not wish or (for_tool and wish.needs_rewording))
         counts = bool(person and is_own and may_teach(person, message.ts))
         has_taught = counts and not is_listening and conversation.first_ts <= message.ts <= conversation.learned_ts
         timezone = person.timezone if person else "UTC"

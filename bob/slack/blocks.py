@@ -161,6 +161,12 @@ def of_footer(footer: Footer) -> list[Block]:
     return line + ([actions(*footer.buttons) | {"block_id": "footer-buttons"}] if footer.buttons else [])
 
 
+def with_second_footer(content: Sequence[Block], footer: Footer, mark: Mark) -> list[Block]:
+    own = [block for block in content if not str(block.get("block_id", "")).startswith("footer-second")]
+    second = [block | {"block_id": f"footer-second-{block['type']}"} for block in of_footer(footer)]
+    return [*own, *marked(second, mark)] if second else own
+
+
 def is_footer(block: Block) -> bool:
     return str(block.get("block_id", "")).startswith("footer")
 

@@ -158,6 +158,14 @@ class SlackClient(WebApi):
                 content = blocks.marked([*blocks.without_footer(raw["blocks"]), *blocks.of_footer(footer)], mark)
                 await self._update(place.channel_id, ts, "Bob's answer", content)
 
+    async def set_second_footer(self, place: Place, ts: str, footer: Footer) -> bool:
+        for raw in await self._read(place, ts, ts, 1):
+            if raw.get("blocks") and (mark := parsing.mark_of(raw)) and mark != parsing.WITHDRAWN:
+                content = blocks.with_second_footer(raw["blocks"], footer, mark)
+                await self._update(place.channel_id, ts, "Bob's answer", content)
+                return True
+        return False
+
     async def attachment(self, file: Attachment) -> Attachment:
         try:
             return parsing.attachment((await self.call(self.web.files_info, file=file.id))["file"])

@@ -44,7 +44,7 @@ from bob.language.remembering import RememberRequest
         ("remember that lunch is free for everyone", "lunch is free for everyone", None),
         ("remember that for everyone in sales the quota is 9", "for everyone in sales the quota is 9", None),
         ("remember that the corner desk is just for me", "the corner desk is just for me", None),
-        ("Merk dir bitte, dass Jörg die Löhne macht", "Jörg die Löhne macht", None),
+        ("Merk dir bitte, dass Jörg die Löhne macht", "dass Jörg die Löhne macht", None),
         ("Merk dir für alle: Das Büro schließt um 18 Uhr", "Das Büro schließt um 18 Uhr", "workspace"),
         ("merk dir das Büro schließt um 18 Uhr", "das Büro schließt um 18 Uhr", None),
         ("Souviens-toi qu’Émile gère la paie", "Émile gère la paie", None),

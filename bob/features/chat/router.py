@@ -48,6 +48,9 @@ class MessageRouter:
         elif await self._kept_files(lease, request):
             return
         elif wish := intents.remember_request(message.typed):
+            if wish.needs_rewording and services.model.configured and has_only_own_words:
+                await self._answer(lease, request)
+                return
             if attachments.has_readable(message):
                 # The words are saved as they were typed, and the file on a click.
                 request = replace(request, message=replace(message, text=message.typed))

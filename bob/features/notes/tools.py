@@ -17,6 +17,7 @@ from bob.jobs import prompt
 from bob.jobs.run import Run
 from bob.jobs.tool import Result, get_live_job, tool
 from bob.jobs.tool_calls import shown
+from bob.language import intents
 from bob.learning import checks, commit, eligibility, exam, judge, pipeline, reconcile, relations
 from bob.learning.confirmations import confirmation
 from bob.learning.findings import ChatTurn, Claim, Criteria, Finding, Findings, Reason, Verdict
@@ -89,6 +90,9 @@ async def _list(run: Run, wanted: Listing) -> Result:
 async def _save(run: Run, wanted: Saving) -> Result:
     finding = await _checked(run, wanted.text, wanted.quotes)
     narrower = None if wanted.audience in ("usual", "everyone") else wanted.audience
+    wish = intents.remember_request(run.briefing.request.message.typed)
+    if wish and wish.scope and wish.scope != "workspace" and narrower != "private":
+        narrower = wish.scope
     finding = replace(finding, audience=narrower, category="preference" if wanted.is_preference else "fact")
     return await _store(run, await _judged(run, finding), wants_everyone=wanted.audience == "everyone")
 
@@ -225,7 +229,7 @@ async def _turns(run: Run) -> list[ChatTurn]:
     start = ts_of(time_of(request.conversation.first_ts) - timedelta(milliseconds=1))
     whole = Conversation(**request.conversation.model_dump())
     whole.starter_id, whole.learned_ts, whole.last_ts = request.person.id, start, request.message.ts
-    return eligibility.turns(whole, messages, people)
+    return eligibility.turns(whole, messages, people, for_tool=True)
 
 
 def _criteria(run: Run) -> Criteria:

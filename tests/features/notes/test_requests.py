@@ -55,15 +55,30 @@ async def test_a_tools_confirmation_can_be_the_whole_reply_and_what_bob_picks_up
 
     office.model.extract = extraction("Mei owns the brand")
     await office.go_quiet()
-    [_, report] = office.replies(office.general)
-    assert "Picked up 1 note" in report.visible_text
-    await office.click(office.ana, report, "Undo")
-    assert await office.note_texts() == [ZORVEX] and "Picked up" not in report.visible_text
+    assert office.replies(office.general) == [confirmation] and "Picked up 1 note" in confirmation.visible_text
+    await office.click(office.ana, confirmation, "Undo what I learned")
+    assert await office.note_texts() == [ZORVEX] and "Picked up" not in confirmation.visible_text
+    assert confirmation.buttons == ["Change scope", "Undo"]
+
+    office.model.answer = in_turn(ToolCall("list_reminders"), "[done]")
+    office.model.extract = extraction("Raj owns the website")
+    await office.ask(office.ana, office.sales, "Raj owns the website. Anything coming up for me?")
+    await office.go_quiet()
+    assert "Picked up 1 note" in office.whisper(office.ana).visible_text and not office.replies(office.sales)
 
     office.model.answer = in_turn(save, "It is 4. [done]")
     assert (await office.dm(office.raj, f"fyi {ZORVEX}. 2+2?")).visible_text.startswith("It is 4.\n")
     office.model.answer = in_turn([save, ToolCall("read_thread", {"message": "m9"})], "[done]")
     assert "1 tool failed" in (await office.dm(office.mei, f"fyi {ZORVEX}. And read that")).visible_text
+
+
+async def test_a_german_clause_is_made_a_sentence_by_the_model_and_keeps_its_scope(office):
+    clause, sentence = "dass Jörg die Löhne macht", "Jörg macht die Löhne."
+    save = ToolCall("save_note", {"text": sentence, "quotes": [clause]})
+    office.model.answer, office.model.judge = in_turn(save, "[done]"), verdicts(asked=True)
+    await office.ask(office.ana, office.general, f"merk dir nur für mich, {clause}")
+    assert await office.note_texts() == [sentence]
+    assert office.whisper(office.ana).visible_text.startswith("Saved, just for you")
 
 
 async def test_a_person_can_ask_in_any_words_to_be_erased(office):
