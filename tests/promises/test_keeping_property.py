@@ -24,7 +24,7 @@ from tests.support.model_server import ToolCall, extraction, in_turn, relations
 
 STEPS = 45
 WORD = re.compile(r"zq[a-z]{6}x", re.IGNORECASE)
-ROW = re.compile(r"^(.*)\n(?:Goes\n)?Will (go|stay) · ([^·\n]*[^·\n ])", re.MULTILINE)
+ROW = re.compile(r"^(.*)\n(?:Goes\n)?Will (go|stay)(?: unless ticked)? · ([^·\n]*[^·\n ])", re.MULTILINE)
 THINGS = ["depot", "invoice", "launch"]
 OFFERS = ("Update it for everyone", "Replace it", "Keep both", "Undo")
 EVERYONE = "everyone"

@@ -64,7 +64,8 @@ async def test_a_tools_confirmation_can_be_the_whole_reply_and_what_bob_picks_up
     office.model.extract = extraction("Raj owns the website")
     await office.ask(office.ana, office.sales, "Raj owns the website. Anything coming up for me?")
     await office.go_quiet()
-    assert "Picked up 1 note" in office.whisper(office.ana).visible_text and not office.replies(office.sales)
+    assert "Picked up 1 note" in office.whisper(office.ana, office.sales).visible_text
+    assert not office.replies(office.sales)
 
     office.model.answer = in_turn(save, "It is 4. [done]")
     assert (await office.dm(office.raj, f"fyi {ZORVEX}. 2+2?")).visible_text.startswith("It is 4.\n")
@@ -78,7 +79,7 @@ async def test_a_german_clause_is_made_a_sentence_by_the_model_and_keeps_its_sco
     office.model.answer, office.model.judge = in_turn(save, "[done]"), verdicts(asked=True)
     await office.ask(office.ana, office.general, f"merk dir nur für mich, {clause}")
     assert await office.note_texts() == [sentence]
-    assert office.whisper(office.ana).visible_text.startswith("Saved, just for you")
+    assert office.whisper(office.ana, office.general).visible_text.startswith("Saved, just for you")
 
 
 async def test_a_person_can_ask_in_any_words_to_be_erased(office):
