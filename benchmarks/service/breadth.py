@@ -8,11 +8,9 @@ import os
 import shutil
 import statistics
 import sys
-import tempfile
 import time
 from functools import partial
 from itertools import zip_longest
-from pathlib import Path
 
 from sqlalchemy import delete
 from typer.main import get_command
@@ -20,6 +18,7 @@ from typer.main import get_command
 from benchmarks import console
 from benchmarks.service import model_tools, postgres
 from benchmarks.service.corpus import facts
+from benchmarks.service.rig import copy_of
 from benchmarks.service.workspaces import Size, workspace
 from bob import cli
 from bob.config import Config
@@ -66,9 +65,8 @@ async def measure(cache, sizes=SIZES, without=()):
     by_size = {}
     for size in sizes:
         print(f"Timing with {size}…", file=sys.stderr)
-        with tempfile.TemporaryDirectory() as folder:
-            shutil.copytree(await workspace(cache, size), folder, dirs_exist_ok=True)
-            by_size[size] = await _at_one_size(Path(folder), without)
+        with copy_of(await workspace(cache, size)) as folder:
+            by_size[size] = await _at_one_size(folder, without)
     print(_table(by_size))
     return {}
 

@@ -7,7 +7,8 @@ import sys
 from contextlib import AsyncExitStack
 
 from benchmarks.service.corpus import facts
-from benchmarks.service.rig import BOB, Rig, with_notes
+from benchmarks.service.rig import BOB, Rig, copy_of, import_notes, with_notes
+from benchmarks.service.workspaces import EMBEDDED, Size, workspace
 
 WARM_UP = 30
 MEASURED = 200
@@ -57,9 +58,11 @@ async def by_size(cache):
     async with AsyncExitStack() as stack:
         rigs = {}
         for name, people, channels, notes in (("tiny", 20, 2, 50), ("large", 5000, 2000, 100_000)):
-            folder = await stack.enter_async_context(with_notes(cache, notes))
+            made = await (workspace(cache, Size(notes, 0)) if notes > EMBEDDED else import_notes(cache / name, notes))
+            folder = stack.enter_context(copy_of(made))
             rig = await stack.enter_async_context(Rig(people, channels))
             await stack.enter_async_context(rig.running((*BOB, "run"), folder))
+            await rig.until_idle()
             rigs[name] = rig, questions_on(notes)
         figures = await medians(rigs)
     return figures | {"large / tiny": figures["large, ms"] / figures["tiny, ms"]}

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import yaml
@@ -131,5 +131,11 @@ async def import_notes(folder, count, **variables):
 @asynccontextmanager
 async def with_notes(cache, count):
     """A data folder of its own, with this many notes."""
+    with copy_of(await import_notes(cache / str(count), count)) as folder:
+        yield folder
+
+
+@contextmanager
+def copy_of(original):
     with tempfile.TemporaryDirectory() as folder:
-        yield Path(shutil.copytree(await import_notes(cache / str(count), count), folder, dirs_exist_ok=True))
+        yield Path(shutil.copytree(original, folder, dirs_exist_ok=True))
