@@ -200,7 +200,9 @@ async def _ask_speakers(
     for result in results:
         # Where Bob only listened, no receipt can tell of a replaced note.
         is_untold = result.replaced and not conversation.starter_id
-        if (result.rival or result.wider or is_untold) and result.item.status == "active" and result.speaker_id:
+        # Saying again what one side of an open dispute says is no reason to be asked about it.
+        is_disputed = result.is_new_dispute or (result.rival and result.outcome != "reinforced")
+        if (is_disputed or result.wider or is_untold) and result.item.status == "active" and result.speaker_id:
             speaker = await services.directory.person(result.speaker_id)
             post = confirmations.confirmation(result, room, speaker.timezone)
             with suppress(SlackError):

@@ -27,6 +27,8 @@ def confirmation(saved: Reconciled, room: Room | None, timezone: str, *, is_seco
             buttons.insert(0, Button("Change scope", "saved.scope", id_))
         case "created":
             text, buttons = "That differs from a note that I have.", []
+        case "reinforced" if len(saved.overruled) == 1:
+            text, buttons = f"Settled, {whom}.", [Button("Undo", "dispute.reopen", f"{id_} {saved.overruled[0].id}")]
         case _:
             text, quotes = f"I already have that, {whom}.", [(note.text, captions.caption(note, timezone))]
             buttons = [Button("Keep both", "retired.restore", str(saved.merged_id))] if saved.merged_id else []

@@ -118,6 +118,8 @@ class Claim:
     """The parts of the new statement that hold either way."""
     is_partial: bool = False
     """Some of the note still holds, and the model could not quote it. Replacing the note would lose that."""
+    settles: bool = False
+    """The note is in a dispute, and the speaker tells Bob that the other side is right."""
 
 
 @dataclass(frozen=True)

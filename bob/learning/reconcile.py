@@ -33,6 +33,7 @@ class Reconciled:
     overruled: Sequence[Item] = ()
     """The other notes that those texts were in."""
     rival: Item | None = None
+    is_new_dispute: bool = False
     wider: Item | None = None
     """A note with more readers that it corrects. Only a person's click carries the correction there."""
     merged_id: int | None = None
@@ -53,6 +54,8 @@ class _Plan:
     wider: Pair | None = None
     known: Item | None = None
     """A note that makes the statement needless: one with more readers that says the same, or a later correction."""
+    unsettled: Item | None = None
+    """A disputed note that the statement rules against, but may not take out of use without a click."""
 
 
 async def reconcile(
@@ -73,7 +76,7 @@ async def reconcile(
     known = plan.known or next(iter(plan.repeated if is_proposal else ()), None)
     if known and not plan.outdated:
         journal.log(session, "ignored", actor, draft.scope, draft.said, "already known")
-        return Reconciled(known, "ignored")
+        return Reconciled(known, "ignored", rival=plan.unsettled)
     if is_proposal and plan.outdated:
         old, claim = plan.outdated[0]
         text = corrections.joined(draft.text, old, claim.rest)
@@ -115,11 +118,12 @@ async def mark_dispute(
     earlier: Item,
     claim: Claim | None = None,
     said: drafts.Said | None = None,
-) -> None:
-    """Mark two notes as disputed, and have the earlier note's author asked about it."""
+) -> bool:
+    """Mark two notes as disputed, and have the earlier note's author asked about it. Return whether that is news."""
     rests = {earlier.id: claim.rest, later.id: claim.own_rest} if claim else {}
-    if await disputes.mark(session, actor, later, earlier, said, rests):
+    if is_news := await disputes.mark(session, actor, later, earlier, said, rests):
         await ask_about(session, later, actor.person_id)
+    return is_news
 
 
 async def ask_about(session: Session, note: Item, asker_id: str | None) -> None:
@@ -143,10 +147,11 @@ async def _with_the_others(
             overruled.append(old)
             await corrections.overrule(session, actor, note, old, claim.rest, said)
     rivals = [(rival, claim) for rival, claim in plan.rivals if rival is not note]
+    is_new_dispute = False
     for rival, claim in rivals:
         # Its own spans are those of the statement, which another note's text does not have.
-        is_alone = result.outcome == "created"
-        await mark_dispute(session, actor, note, rival, claim if is_alone else replace(claim, own_rest=[]), said)
+        own = claim if result.outcome == "created" else replace(claim, own_rest=[])
+        is_new_dispute |= await mark_dispute(session, actor, note, rival, own, said)
     wider = None
     if plan.wider and note.status == "active":
         wider, claim = plan.wider
@@ -155,7 +160,8 @@ async def _with_the_others(
         result,
         replaced=replaced,
         overruled=overruled,
-        rival=rivals[0][0] if rivals else None,
+        rival=rivals[0][0] if rivals else plan.unsettled,
+        is_new_dispute=is_new_dispute,
         wider=wider,
         speaker_id=actor.person_id,
     )
@@ -178,7 +184,9 @@ async def _plan(session: Session, actor: Actor, audience: Audience, new: Item, c
     for note in sorted(notes, key=lambda note: not is_own(note)):
         claim = by_id[note.id]
         replaces = not claim.is_partial and (is_own(note) or (claim.relation == "changes" and not actor.is_outsider))
-        if claim.relation == "repeats" and _reaches(new, note):
+        if claim.settles and not (replaces and new.status == "active" and _reaches(new, note)):
+            plan.unsettled = note
+        elif claim.relation == "repeats" and _reaches(new, note):
             plan.repeated.append(note)
         elif claim.relation == "repeats" or (replaces and new.at < note.at):
             plan.known = note

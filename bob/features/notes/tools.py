@@ -1,6 +1,7 @@
 """The model's tools for listing, saving and correcting notes. What it writes passes the checks of what Bob picks up."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -23,7 +24,7 @@ from bob.learning.confirmations import confirmation
 from bob.learning.findings import ChatTurn, Claim, Criteria, Finding, Findings, Reason, Verdict
 from bob.learning.reconcile import Reconciled
 from bob.llm import UnreadableOutput
-from bob.memory import drafts, evidence, policy, provenance, read
+from bob.memory import disputes, drafts, evidence, policy, provenance, read
 from bob.memory.drafts import Draft
 from bob.ports import Button, Footer, time_of, ts_of
 from bob.text import counted
@@ -58,6 +59,9 @@ class Correcting(BaseModel):
     has_changed: bool = Field(description="True if they report a change. False if they simply say otherwise.")
     still_holds: list[str] = Field(
         default=[], description="The parts of the old note that stay true, letter for letter."
+    )
+    right_note_id: int | None = Field(
+        default=None, description="If they settle a dispute: the id in its `disputed_by` that they say is right."
     )
 
 
@@ -99,19 +103,33 @@ async def _save(run: Run, wanted: Saving) -> Result:
 
 async def _correct(run: Run, wanted: Correcting) -> Result:
     given = [note for note in run.used if note.kind == "note"]
-    relation: Literal["changes", "contradicts"] = "changes" if wanted.has_changed else "contradicts"
+    is_over = wanted.has_changed or wanted.right_note_id
+    relation: Literal["changes", "contradicts"] = "changes" if is_over else "contradicts"
     related = relations.Related(id=wanted.note_id, relation=relation, still_holds=wanted.still_holds)
     if not (claims := relations.claims_of([related], given, wanted.text)):
         raise NotFound("You were given no note with that id. Search for it first.")
-    finding = await _checked(run, wanted.text, wanted.quotes, claims[0])
+    if wanted.right_note_id:
+        claims = await _settling(run, claims[0], wanted.right_note_id)
+    finding = await _checked(run, wanted.text, wanted.quotes, claims)
     is_preference = any(note.id == wanted.note_id and note.category == "preference" for note in given)
     finding = replace(finding, claims=claims, category="preference" if is_preference else "fact")
     return await _store(run, await _judged(run, finding))
 
 
-async def _checked(run: Run, text: str, quotes: list[str], claim: Claim | None = None) -> Finding:
+async def _settling(run: Run, against: Claim, right_id: int) -> tuple[Claim, ...]:
+    """Return the claims of a statement that rules against one side of a dispute and for the other."""
+    given = {note.id: note for note in run.used}
+    wrong, right = given[against.note_id], given.get(right_id)
+    async with run.services.db.read() as session:
+        if right is None or right is wrong or not await disputes.between(session, wrong, right):
+            raise NotFound("Those two notes are not in dispute. Leave right_note_id out.")
+        rest = against.rest or await disputes.rest_of(session, wrong, right)
+    return replace(against, rest=rest, settles=True), Claim(right.id, right.text, "repeats")
+
+
+async def _checked(run: Run, text: str, quotes: list[str], claims: Sequence[Claim] = ()) -> Finding:
     text = drafts.checked_text("note", text)
-    corrected = claim.note_text if claim else ""
+    corrected = "\n".join(claim.note_text for claim in claims)
     finding = await asyncio.to_thread(
         checks.check, text, quotes, await _turns(run), _criteria(run), corrected, drafts.MAX_LENGTH["note"]
     )
@@ -213,6 +231,8 @@ def _outcome(saved: Reconciled) -> tuple[str, str]:
         return "Not saved. The person can save it with a click.", "Proposed a note"
     if saved.rival:
         told = "Both statements are kept, marked as disputed, until someone says which holds."
+    elif saved.overruled and saved.outcome == "reinforced":
+        return "The dispute is settled.", "Settled a dispute"
     elif saved.wider:
         told = "It is saved for here only. The shared note is unchanged until they click to update it."
     else:

@@ -116,7 +116,8 @@ async def both_hold(ctx: Context, value: str) -> Screen:
 @router.action("dispute.reopen")
 async def reopen(ctx: Context, value: str) -> Screen:
     await service.unsettle(ctx.services, ctx.viewer, *map(int, value.split()))
-    return await ctx.again("Undone. Both notes are back, and still disputed.")
+    done = "Undone. Both notes are back, and still disputed."
+    return await ctx.again(done, done)
 
 
 def _dispute(ctx: Context, dispute: Dispute) -> list[Block]:

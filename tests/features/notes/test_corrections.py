@@ -180,6 +180,73 @@ async def test_a_dispute_survives_an_edit_and_a_correction_and_ends_when_one_sid
     assert (await office.note_texts(), await disputed(office)) == ([rajs.text], 0)
 
 
+async def orders_in_dispute(office):
+    whole = "the minimum order is 250, and samples are free"
+    wrong, _ = await remember(office, office.mei, office.general, whole)
+    claim = related(wrong, "contradicts", "samples are free")
+    right, _ = await remember(office, office.raj, office.sales, "the minimum order is 400", claim)
+    return wrong, right
+
+
+def settling(wrong, right_id, *still_holds):
+    ruling = {"has_changed": False, "right_note_id": right_id, "still_holds": still_holds}
+    return correcting(wrong, "The minimum order is 400.", "400 is right", **ruling)
+
+
+@pytest.mark.both_databases
+async def test_telling_bob_which_side_is_right_settles_a_dispute_and_can_be_undone(office):
+    wrong, right = await orders_in_dispute(office)
+    office.model.answer = settling(wrong, right.id)
+    await office.ask(office.ana, office.general, "minimum order: 400 is right")
+    *_, shown, answer = office.replies(office.general)
+
+    assert "The dispute is settled" in answer.visible_text
+    assert all(text in shown.visible_text for text in ("Settled", right.text, wrong.text))
+    assert (await office.note_texts(), await disputed(office)) == (["Samples are free.", right.text], 0)
+    assert len(office.replies(office.slack.dm(office.mei))) == 1
+
+    await office.click(office.ana, shown, "Undo")
+    assert (await office.note_texts(), await disputed(office)) == ([wrong.text, right.text], 1)
+    assert "Undo" not in shown.buttons
+
+
+@pytest.mark.parametrize("bar", ["doubted", "in a DM", "locked", "misquoted"])
+async def test_a_ruling_that_may_not_take_effect_leaves_the_dispute_to_a_click(office, bar):
+    wrong, right = await orders_in_dispute(office)
+    channel = office.slack.dm(office.ana) if bar == "in a DM" else office.general
+    if bar == "doubted":
+        office.model.judge = verdicts("not_earnest")
+    elif bar == "locked":
+        await office.click(office.ana, await office.command(office.ana, None, "memory"), "Lock", near="250")
+    office.model.answer = settling(wrong, right.id, *["samples cost nothing"] * (bar == "misquoted"))
+    answer = await office.ask(office.ana, channel, "minimum order: 400 is right")
+
+    assert "marked as disputed" in answer.visible_text
+    assert (await office.note_texts(), await disputed(office)) == ([wrong.text, right.text], 1)
+    assert await office.notes("proposed") == []
+    assert "Which holds?" in office.slack.messages(channel, viewer=office.ana)[-2].buttons
+
+
+async def test_a_model_cannot_settle_notes_that_are_not_in_dispute(office):
+    wrong, _ = await remember(office, office.mei, office.general, "the minimum order is 250")
+    other, _ = await remember(office, office.raj, office.general, "the minimum order for export is 400")
+    office.model.answer = settling(wrong, other.id)
+    answer = await office.ask(office.ana, office.general, "minimum order: 400 is right")
+    assert "not in dispute" in answer.visible_text
+    assert await office.note_texts() == [wrong.text, other.text]
+
+
+async def test_using_one_sides_figure_in_passing_settles_nothing_and_asks_nobody_again(office):
+    wrong, right = await orders_in_dispute(office)
+    claims = [related(right, "repeats"), related(wrong, "contradicts")]
+    office.model.extract = extraction(fact("The minimum order is 400.", "minimum order is 400", related=claims))
+    await office.ask(office.ana, office.general, "a footer please, minimum order is 400")
+    await office.go_quiet()
+
+    assert (await office.note_texts(), await disputed(office)) == ([wrong.text, right.text], 1)
+    assert office.whispers(office.ana, office.general) == []
+
+
 async def test_facts_that_only_read_alike_both_stay(office):  # U7
     globex = office.slack.add_channel("globex", [office.ana, office.raj])
     said = [
