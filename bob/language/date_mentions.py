@@ -46,6 +46,7 @@ _NAMED_DAYS = [
     for direction, phrase in ((1, _NEXT), (0, _THIS), (-1, _LAST))
     for language, cell in enumerate(phrase)
 ]
+_ORDINAL = compiled(r"\bthe\s(\d\d?)(?:st|nd|rd|th)\b")
 _HINT_OF_A_DAY = compiled(rf"\d[-./]\d|\b{MONTH}\b")
 _BARE = compiled(rf"(?<!every\s)(?<!each\s)\b(?:(?P<weekday>{WEEKDAY})|(?-i:(?=[A-Z])){MONTH})\b")
 
@@ -72,6 +73,17 @@ def find(text: str, today: date) -> list[Mention]:
             taken.update(span)
             found.append(mention)
     return sorted(found, key=lambda mention: mention.start)
+
+
+def days_without_a_month(text: str, today: date) -> set[str]:
+    """Return what a note may say for "the 12th": the last such day, or the next.
+
+    These are not among what `find` gives, as "the 12th" is as often a floor or a customer.
+    """
+    dated = {position for one in _written(fold(text), today) for position in range(one.start, one.end)}
+    numbers = {int(match[1]) for match in _ORDINAL.finditer(fold(text)) if match.start(1) not in dated}
+    days = (today + timedelta(days=offset) for offset in range(-30, 31))
+    return {spelling for day in days if day.day in numbers for spelling in _spellings(day)}
 
 
 def may_name_a_day(text: str) -> bool:

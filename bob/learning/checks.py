@@ -117,6 +117,7 @@ def _without_dates(text: str, evidence: Sequence[Evidence], said: str) -> tuple[
     resolved, is_sure = set[str](), True
     for turn, quoted in evidence:
         resolved |= {f"{turn.day}", f"{turn.day:%m-%d}", f"{turn.day:%Y-%m}"}
+        resolved |= date_mentions.days_without_a_month(quoted, turn.day)
         for mention in date_mentions.find(quoted, turn.day):
             resolved |= {mention.written, *mention.readings}
             is_sure &= not mention.is_ambiguous
@@ -124,9 +125,26 @@ def _without_dates(text: str, evidence: Sequence[Evidence], said: str) -> tuple[
     for mention in reversed(date_mentions.find(text, today.day)):
         written = text[mention.start : mention.end]
         is_resolved = mention.written in resolved or not resolved.isdisjoint(mention.readings)
-        is_sure &= is_resolved or _has_only_figures_from(written, said, today)
+        is_sure &= is_resolved or _is_pieced_together(written, said, today)
         text = text[: mention.start] + text[mention.end :]
     return text, is_sure
+
+
+def _is_pieced_together(written: str, said: str, turn: ChatTurn) -> bool:
+    """Return whether each part of a date was typed, as those of "1 February" are in "1-3 feb" and in "1/2"."""
+    if not any(map(str.isdigit, written)):
+        return True  # Alone, April and June are also people.
+    typed = {*_WORD.findall(fold(said).lower())}
+    months = {number for name, number in dates.MONTH_NUMBERS.items() for word in typed if _abridges(word, name)}
+    named = [dates.MONTH_NUMBERS[word] for word in _WORD.findall(fold(written).lower()) if word in dates.MONTH_NUMBERS]
+    if iso := re.fullmatch(r"(\d{4})-(\d\d)(-\d\d)?", written):
+        written, named = f"{iso[1]} {iso[3] or ''}", [int(iso[2])]
+    figures = "; ".join([written, *(str(number) for number in named if number not in months)])
+    return _has_only_figures_from(figures, said, turn)
+
+
+def _abridges(word: str, name: str) -> bool:
+    return len(word) >= 3 and name.startswith(word)
 
 
 def _has_only_figures_from(text: str, said: str, turn: ChatTurn) -> bool:

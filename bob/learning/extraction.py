@@ -46,7 +46,10 @@ address of the note must be in a quote.
 - text: one fact that stands alone, in the speaker's language. Give separate facts separate notes. Keep every \
 condition, limit and negation, and write figures as they were typed. Put names for "I", "he" or "they", mend typos, \
 and say what it is about, but add no detail, name or abbreviation that nobody typed. If the fact depends on a word \
-such as "tomorrow", write that date as YYYY-MM-DD, counted from the line's "date". Add no other date.
+such as "tomorrow", "the 12th" or "last month", write that date, counted from the line's "date": in English as \
+"7 May 2024" or "April 2024", and in any other language as YYYY-MM-DD or YYYY-MM. Add no other date. A wish about the \
+length, form, tone or language of Bob's own answers is a note by itself, and keeps its "I", in the plainest words: \
+"I prefer short answers.", "I prefer answers without bullet points."
 - kind: "fact"; "preference" for how the speaker wants things for themself; "lesson"; "instruction" if it tells Bob \
 what he must always or never do for the team; or "ranking" if it scores or ranks people, "record" if it copies an \
 invoice or ticket from another system, "personal" if it is about someone's health, family, pay or private life, beyond \

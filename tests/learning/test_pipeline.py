@@ -255,6 +255,31 @@ async def test_tomorrow_is_counted_from_the_speakers_day_however_late_it_is_lear
     assert await office.note_texts() == [f"The audit is on 4 March {year}."]
 
 
+async def test_a_day_without_its_month_is_learned_and_tidied_once_it_has_passed(office):
+    year = clock.now().year + 1
+    clock.advance(clock.now().replace(year=year, month=3, day=4, hour=12) - clock.now())
+    note = f"The auditor comes on 28 March {year}."
+    office.model.extract = extraction(fact(note, "auditor comes on the 28th", expires=f"{year}-03-28"))
+    await office.ask(office.mei, office.general, "how do I void an invoice? auditor comes on the 28th")
+    await office.go_quiet()
+    assert await office.note_texts() == [note]
+
+    await office.later(days=26)
+    assert note in (await office.command(office.ana, office.general, "tidy")).visible_text
+
+
+async def test_an_answer_style_that_is_picked_up_in_a_dm_holds_in_channels(office):
+    note = "I prefer answers without bullet points."
+    office.model.extract = extraction(fact(note, "stop w the bullet points", kind="preference"))
+    await office.dm(office.raj, "draft a thank-you note, and pls stop w the bullet points")
+    await office.go_quiet()
+    assert note in office.extractions[0].instructions
+
+    await office.ask(office.raj, office.general, "three tips for a cold call")
+    assert "The person asking likes" in office.last_prompt
+    assert note not in office.last_prompt
+
+
 @pytest.mark.parametrize("invented", [fact("Refunds need no approval.", "ok"), fact("Ana owns payroll.")])
 async def test_a_fact_that_nobody_said_is_dropped_and_logged(office, invented):
     office.model.extract = extraction(invented)
