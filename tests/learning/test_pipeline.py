@@ -45,6 +45,8 @@ async def test_a_quiet_conversation_teaches_once_and_the_receipt_can_undo_it(off
     await office.click(office.ana, reply, "Undo")
     assert await office.notes() == []
     assert "Picked up" not in reply.visible_text
+    told = office.whisper(office.ana, office.general).visible_text
+    assert BILLING in told and "I no longer read the messages" in told
 
 
 async def test_each_message_restarts_the_timer_and_the_timer_survives_a_restart(office):

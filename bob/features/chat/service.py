@@ -70,17 +70,18 @@ async def learned(services: Services, viewer: Viewer, conversation_id: int) -> l
         return await notes.entries(services, session, viewer, found)
 
 
-async def undo_learning(services: Services, viewer: Viewer, conversation_id: int) -> int:
-    """Take back what Bob picked up in a conversation, and return how many notes that was."""
+async def undo_learning(services: Services, viewer: Viewer, conversation_id: int) -> tuple[int, list[str]]:
+    """Take back what Bob picked up in a conversation. Return how many notes that was, and those fit to show here."""
     async with services.db.write() as session:
         conversation = await session.get(Conversation, conversation_id)
         visible = {item.id for item in await read.picked_up_in(session, viewer.reach, conversation_id)}
         if conversation is None or not visible:
             raise NotFound("There is nothing left to undo here.")
+        here = {item.id for item in await read.picked_up_in(session, viewer.here, conversation_id)}
         taught = await undo.picked_up_in(session, conversation_id, kept_too=True)
         await timeline.request_update(session, conversation)
         taken = await undo.take_back(session, viewer.actor, [one for one in taught if one.item_id in visible])
-        return len(taken)
+        return len(taken), [one.note.text for one in reversed(taken) if one.note.id in here]
 
 
 async def ask_privately(services: Services, viewer: Viewer, job_id: int) -> None:

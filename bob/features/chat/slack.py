@@ -1,6 +1,7 @@
 """The buttons under a reply and under an approval."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from bob.db.tables.tools import ApprovalState
 from bob.features.chat import service
@@ -17,6 +18,10 @@ router = Router()
 # A modal holds 100 blocks.
 MOST_ROWS = 28
 MOST_STEPS = 8
+_UNREAD = (
+    "I no longer read the messages that this came from, or my replies that repeat it. "
+    "To go on working on one of them, paste it again."
+)
 
 
 @router.action("receipt.open")
@@ -58,10 +63,12 @@ async def open_learned(ctx: Context, conversation_id: str) -> Screen:
 
 @router.action("learned.undo")
 async def undo_learning(ctx: Context, conversation_id: str) -> Screen:
-    taken_back = await service.undo_learning(ctx.services, ctx.viewer, int(conversation_id))
+    taken_back, texts = await service.undo_learning(ctx.services, ctx.viewer, int(conversation_id))
     if not taken_back:
         return Screen.of("Nothing changed: those notes are locked, or not yours to change.")
-    return Screen.of(f"Undone. I took back {counted(taken_back, 'note')}.")
+    done = Screen.of(f"Undone. I took back {counted(taken_back, 'note')}.")
+    went = [blocks.quotation(text) for text in texts[:MOST_ROWS]]
+    return replace(done, blocks=[*done.blocks, *went, blocks.context(_UNREAD)])
 
 
 @router.action("answer.privately")
