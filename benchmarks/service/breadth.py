@@ -75,7 +75,8 @@ def _table(by_size):
     """In two halves, side by side. The ratio is that of the last size to the first."""
     rows = [["What", *(f"{size}, ms" for size in by_size), "Ratio"], ["---", *["--:"] * (len(by_size) + 1)]]
     cells = []
-    for name in next(iter(by_size.values())):
+    first, *others = by_size.values()
+    for name in (name for name in first if all(name in figures for figures in others)):
         times = [figures[name] for figures in by_size.values()]
         cells.append([name, *(f"{ms:,.0f}" for ms in times), f"{times[-1] / times[0]:.1f}"])
     half = (len(cells) + 1) // 2

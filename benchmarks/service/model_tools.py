@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bob.features.files import service as files
 from bob.ports import Place
-from bob.workspace import scopes
+from bob.workspace import scopes, settings
 from bob.workspace.audience import OPERATOR
 from tests.support.model_server import ToolCall, in_turn
 
@@ -49,8 +49,10 @@ async def measure(office, client, question, rounds):
         "find_skills": {"task": "send a quote"},
         "load_skill": {"name": "send-quote-0"},
     }
+    async with office.services.db.read() as session:
+        switched_off = {"search_history"} if (await settings.load(session)).history == "off" else set()
     figures = {}
-    for name in sorted(office.services.tools.keys() - NOT_TIMED):
+    for name in sorted(office.services.tools.keys() - NOT_TIMED - switched_off):
         seconds = _time_calls(office.services.tools, name)
         for number in range(1, rounds + 1):
             office.model.answer = in_turn(ToolCall(name, arguments.get(name, {})), "Done.")
