@@ -2,8 +2,9 @@
 
     python -m benchmarks.delays [STEP ...]
 
-Someone asks Bob a question ten times a second while each step runs. Holds are by the clock and, in brackets, by the
-processor time of the process or of the event loop's thread, which says more on a busy machine.
+Someone asks Bob a question ten times a second while each step runs. Each has a new Bob, but steps that are named
+share one, who may still be indexing the last step's file. Holds are by the clock and, in brackets, by the processor
+time of the process or of the event loop's thread, which says more on a busy machine.
 """
 
 import asyncio
@@ -14,7 +15,7 @@ import tempfile
 import time
 from contextlib import asynccontextmanager
 from functools import partial
-from itertools import count, cycle
+from itertools import chain, count, cycle
 from pathlib import Path
 
 from benchmarks.files import as_csv, ask, sheet
@@ -24,13 +25,16 @@ from bob.exchange.export import DETAILS
 
 SELF = (sys.executable, "-m", "benchmarks.delays", "bob")
 NOTES, MESSAGES = 2000, 10_000
+# The index takes in a change after it is made. Only an import ends before its file can be found.
+REPLIES_WHILE_INDEXING = {"import_export": 200}
 HOLDS = ("write lock", "event loop")
 
 
 class Steps:
     """`erase` needs `import_slack` before it."""
 
-    NAMES = ("store", "replace", "import_export", "import_slack", "erase")
+    RUNS = (("store",), ("replace",), ("import_export",), ("import_slack", "erase"))
+    NAMES = tuple(chain(*RUNS))
 
     def __init__(self, rig, folder):
         self.rig, self.folder, self.person = rig, folder, rig.people[1]
@@ -115,8 +119,7 @@ async def main(names, folder):
                 while not step.done():
                     replies.append(await reply())
                 step.result()
-                # The index takes in a change after it is made.
-                replies += [await reply() for _ in range(15)]
+                replies += [await reply() for _ in range(REPLIES_WHILE_INDEXING.get(name, 15))]
                 spans[name] = started, time.time(), replies
     _report(spans, [json.loads(file.read_text()) for file in folder.glob("holds-*.json")])
 
@@ -176,5 +179,6 @@ if __name__ == "__main__":
     elif unknown := {*sys.argv[1:]} - {*Steps.NAMES}:
         sys.exit(f"{min(unknown)} is not a step. Use {', '.join(Steps.NAMES)}.")
     else:
-        with tempfile.TemporaryDirectory() as temporary:
-            asyncio.run(main(sys.argv[1:] or Steps.NAMES, Path(temporary)))
+        for names in [sys.argv[1:]] if sys.argv[1:] else Steps.RUNS:
+            with tempfile.TemporaryDirectory() as temporary:
+                asyncio.run(main(names, Path(temporary)))
