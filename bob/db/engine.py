@@ -104,9 +104,10 @@ class Database:
     async def write_in_steps(self) -> AsyncIterator[Session]:
         """Open one of the many transactions of a long task. It is not durable."""
         async with self.write(is_durable=False) as session:
+            began = time.monotonic()
             yield session
         # A reply takes several transactions, and should not queue behind a step for each.
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(max(0.02, time.monotonic() - began))
 
     def batch_size(self, usual: int) -> int:
         """Return how many rows to write in one transaction of many."""
