@@ -9,7 +9,7 @@ from bob.errors import InvalidInput
 from bob.jobs.sources import Sources
 from bob.language import secrets
 from bob.llm import Picture
-from bob.memory import documents, files
+from bob.memory import documents, paths
 from bob.memory.documents import Extracted, Piece, formats, matching
 from bob.ports import Attachment, Message, Slack
 from bob.services import Services
@@ -56,7 +56,7 @@ def by_name(message: Message) -> dict[str, Attachment]:
     """Return a message's files. Those that share a name, as pasted screenshots do, are numbered."""
     named: dict[str, Attachment] = {}
     for file in message.attachments:
-        names = (files.numbered(secrets.mask(file.name) or _UNNAMED, number) for number in range(1, len(named) + 2))
+        names = (paths.numbered(secrets.mask(file.name) or _UNNAMED, number) for number in range(1, len(named) + 2))
         named[next(name for name in names if name not in named)] = file
     return named
 
@@ -74,7 +74,7 @@ async def read(services: Services, message: Message, name: str) -> Opened:
     try:
         found, content = await fetch(services.slack, file)
         if not file.name and found.name != _UNNAMED:
-            name = files.numbered(secrets.mask(found.name), message.attachments.index(file) + 1)
+            name = paths.numbered(secrets.mask(found.name), message.attachments.index(file) + 1)
         if formats.kind_of(name) != formats.PICTURE:
             return Opened(
                 name, message, content, await documents.extract(name, content, services.readers, mask_secrets=True)

@@ -2,10 +2,8 @@
 
 import asyncio
 import hashlib
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from sqlalchemy import ColumnElement, delete, func, insert, literal, update
 from sqlmodel import col, select
@@ -13,7 +11,7 @@ from sqlmodel import col, select
 from bob.db.session import Session, in_batches
 from bob.db.tables.memory import Blob, EarlierFile, Item, Outcome, Passage, Use, Version
 from bob.errors import Forgotten, NotAllowed, NotFound, Refused
-from bob.memory import documents, edit, paths, policy, read, tombstones, write
+from bob.memory import documents, edit, folders, paths, policy, read, tombstones, write
 from bob.memory.documents import Extracted, Piece, formats
 from bob.memory.drafts import Draft
 from bob.memory.write import Saved
@@ -102,7 +100,7 @@ async def save(session: Session, actor: Actor, upload: Upload, draft: Draft) -> 
         old.staff_only = new.staff_only
         saved = Saved(old, "replaced")
     else:
-        path = await free_path(session, new) if old or draft.job_id else new.title
+        path = await folders.free_path(session, new) if old or draft.job_id else new.title
         if (staged := upload.staged) and not staged.replaces:
             return await _save_staged(session, actor, upload, replace(draft, title=path, staged_id=staged.holder_id))
         saved = await write.save(session, actor, replace(draft, title=path))
@@ -112,7 +110,7 @@ async def save(session: Session, actor: Actor, upload: Upload, draft: Draft) -> 
 
 async def namesake(session: Session, audience: Audience, item: Item) -> Item | None:
     """Return the file whose path this one would have had, if it was saved under a numbered one."""
-    path = unnumbered(item.title)
+    path = paths.unnumbered(item.title)
     if path == item.title or item.version > 1 or item.origin == "bob":
         return None
     wanted = Item(scope=item.scope, teammate_id=item.teammate_id, staff_only=item.staff_only, title=path, text="")
@@ -231,41 +229,10 @@ def has_gaps(item: Item) -> bool:
     return "without text" in item.text or "not read: " in item.text
 
 
-async def in_folder(
-    session: Session, audience: Audience, folder: str, offset: int, limit: int
-) -> tuple[Sequence[Item], int]:
-    """Return one page of the files directly in a folder, by name, and how many there are."""
-    rest = func.substr(Item.title, len(_prefix(folder)) + 1)
-    query = read.items(audience, kind="file").where(_under(folder), ~rest.contains("/"))
-    total = (await session.exec(select(func.count()).select_from(query.subquery()))).one()
-    ordered = query.order_by(func.lower(Item.title), col(Item.id))
-    return (await session.exec(ordered.offset(offset).limit(limit))).all(), total
-
-
-async def folders(session: Session, audience: Audience, folder: str) -> dict[str, int]:
-    """Return the folders directly in this one, each with how many files it holds that this audience may see."""
-    shown = read.items(audience, kind="file").where(_under(folder)).subquery()
-    counts: dict[str, int] = {}
-    for path in await session.exec(select(shown.c.title)):
-        name, slash, _ = path.removeprefix(_prefix(folder)).partition("/")
-        if slash:
-            counts[name] = counts.get(name, 0) + 1
-    return dict(sorted(counts.items(), key=lambda entry: entry[0].casefold()))
-
-
 def _of(file: Item) -> ColumnElement[bool]:
     # The edition is read with the passages, as the file may have been replaced since its row was.
     edition = select(Item.edition).filter_by(id=file.id).scalar_subquery()
     return (col(Passage.item_id) == file.id) & (col(Passage.edition) == edition)
-
-
-def _prefix(folder: str) -> str:
-    return folder and f"{folder}/"
-
-
-def _under(folder: str) -> ColumnElement[bool]:
-    # Not LIKE, which ignores case on SQLite alone.
-    return func.substr(Item.title, 1, len(_prefix(folder))) == _prefix(folder)
 
 
 async def _check_not_forgotten(session: Session, upload: Upload, draft: Draft) -> None:
@@ -296,15 +263,8 @@ async def _at_path(session: Session, item: Item) -> Item | None:
 async def _numbered_copy(session: Session, item: Item, upload: Upload) -> Item | None:
     same = {"scope": item.scope, "teammate_id": item.teammate_id, "digest": upload.digest, "status": "active"}
     found = await session.exec(select(Item).filter_by(**same).where(Item.origin != "bob"))
-    alike = (one for one in found if unnumbered(one.title) == item.title)
+    alike = (one for one in found if paths.unnumbered(one.title) == item.title)
     return next((one for one in alike if one.staff_only <= item.staff_only), None)
-
-
-async def free_path(session: Session, item: Item) -> str:
-    """Return the item's path or, if a file in use has that, the first numbered one that is free."""
-    query = select(Item.title).filter_by(kind="file", status="active", scope=item.scope)
-    taken = set(await session.exec(query.where(_under(paths.folder_of(item.title)))))
-    return next(path for number in range(1, len(taken) + 2) if (path := numbered(item.title, number)) not in taken)
 
 
 async def _supersede(session: Session, actor: Actor, old: Item, draft: Draft, reason: Outcome = "replaced") -> None:
@@ -367,12 +327,3 @@ async def add_passages(session: Session, item_id: int, edition: int, pieces: Ite
     for batch in in_batches(pieces):
         rows = [{"item_id": item_id, "edition": edition, "text": text, "page": page} for text, page in batch]
         await (await session.connection()).execute(insert(Passage), rows)
-
-
-def numbered(path: str, number: int) -> str:
-    whole = PurePosixPath(path)
-    return path if number == 1 else str(whole.with_stem(f"{whole.stem} ({number})"))
-
-
-def unnumbered(path: str) -> str:
-    return re.sub(r" \(\d{1,6}\)(?=(\.[^./]*)?$)", "", path)

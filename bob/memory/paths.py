@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from pathlib import PureWindowsPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from bob.errors import InvalidInput
 from bob.memory import drafts
@@ -50,6 +50,15 @@ def name_of(path: str) -> str:
 
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def numbered(path: str, number: int) -> str:
+    whole = PurePosixPath(path)
+    return path if number == 1 else str(whole.with_stem(f"{whole.stem} ({number})"))
+
+
+def unnumbered(path: str) -> str:
+    return re.sub(r" \(\d{1,6}\)(?=(\.[^./]*)?$)", "", path)
 
 
 def _safe(name: str) -> str:

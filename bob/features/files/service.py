@@ -11,7 +11,7 @@ from bob.features.notes import service as notes
 from bob.features.notes.service import MOST_MATCHES, Entry
 from bob.language.words import excerpt, stem
 from bob.language.words import words as words_of
-from bob.memory import edit, files, paths, policy, read, staging
+from bob.memory import edit, files, folders, paths, policy, read, staging
 from bob.memory.documents import Piece, Readers
 from bob.memory.write import Saved
 from bob.recall.search import Hit, Query
@@ -88,8 +88,8 @@ async def search(services: Services, viewer: Viewer, words: str) -> tuple[list[H
 async def folder(services: Services, viewer: Viewer, path: str, offset: int, limit: int) -> Folder:
     path = paths.checked_folder(path)
     async with services.db.read() as session:
-        found, total = await files.in_folder(session, viewer.here, path, offset, limit)
-        return Folder(path, await files.folders(session, viewer.here, path), found, total)
+        found, total = await folders.files_in(session, viewer.here, path, offset, limit)
+        return Folder(path, await folders.subfolders(session, viewer.here, path), found, total)
 
 
 async def preview(

@@ -10,7 +10,7 @@ from bob.db.tables.memory import Item, Source, Version
 from bob.errors import EditConflict, NotAllowed, NotFound
 from bob.features.notes import browse
 from bob.learning.reconcile import Reconciled
-from bob.memory import corrections, disputes, evidence, files, lists, policy, read, staging, undo
+from bob.memory import corrections, disputes, evidence, files, folders, lists, policy, read, staging, undo
 from bob.memory import delete as deleting
 from bob.memory import edit as editing
 from bob.memory.evidence import Quote
@@ -197,7 +197,7 @@ async def restore_retired(services: Services, viewer: Viewer, item_id: int) -> I
             raise NotFound("That is gone, or is not one that you can see.")
         if (item := found[0]).status == "retired":
             if item.kind == "file":
-                item.title = await files.free_path(session, item)
+                item.title = await folders.free_path(session, item)
             await editing.restore(session, viewer.actor, item)
         return item
 
