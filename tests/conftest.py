@@ -182,9 +182,10 @@ async def start_process(empty_office):
 
     async def start(*arguments, ready="Bob is running", **options):
         options.setdefault("env", process.environment(empty_office))
-        started.append(await process.spawn(*(arguments or ["run"]), **options))
-        started[-1].ready_line = await process.line_with(started[-1], ready)
-        return started[-1]
+        running = await process.spawn(*(arguments or ["run"]), **options)
+        started.append(running)
+        running.ready_line = await process.line_with(running, ready)
+        return running
 
     yield start
     for running in started:
