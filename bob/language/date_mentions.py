@@ -80,8 +80,9 @@ def days_without_a_month(text: str, today: date) -> set[str]:
 
     These are not among what `find` gives, as "the 12th" is as often a floor or a customer.
     """
-    dated = {position for one in _written(fold(text), today) for position in range(one.start, one.end)}
-    numbers = {int(match[1]) for match in _ORDINAL.finditer(fold(text)) if match.start(1) not in dated}
+    folded = fold(text)
+    dated = {position for one in _written(folded, today) for position in range(one.start, one.end)}
+    numbers = {int(match[1]) for match in _ORDINAL.finditer(folded) if match.start(1) not in dated}
     days = (today + timedelta(days=offset) for offset in range(-30, 31))
     return {spelling for day in days if day.day in numbers for spelling in _spellings(day)}
 

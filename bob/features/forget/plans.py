@@ -66,7 +66,7 @@ async def show(db: Database, planner: Planner, plan_id: int, offset: int = 0, li
         steps = await _stored_steps(session, planner, await _own(session, planner, plan_id))
     plan, going = steps.plan, sum(row.goes for row in steps.rows)
     rows = steps.rows[offset:][:limit]
-    guesses = sum(row.is_guess and not (row.goes or row.is_fixed) for row in steps.rows)
+    guesses = sum(row.is_guess and not row.goes for row in steps.rows)
     return Preview(plan.id, plan.purpose, going, len(steps.rows) - going, rows, steps.copies, plan.erases, guesses)
 
 

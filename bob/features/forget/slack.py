@@ -175,7 +175,7 @@ def _about_guesses(preview: Preview) -> str:
 
 def _row(plan_id: int, row: Row) -> list[Block]:
     text = shortened(row.text, ROW_LENGTH)
-    fate = "Will go" if row.goes else "Will stay unless ticked" if row.is_guess and not row.is_fixed else "Will stay"
+    fate = "Will go" if row.goes else "Will stay unless ticked" if row.is_guess else "Will stay"
     caption = blocks.context(shortened(f"{fate} · {row.caption}", ROW_LENGTH))
     if row.is_fixed:
         return [blocks.section(text), caption]

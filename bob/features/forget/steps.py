@@ -38,6 +38,7 @@ class Row:
     name: str = ""
     """What to call it if it stays, though it has the words that go."""
     is_guess: bool = False
+    """It is only close in meaning, and the person may tick it."""
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ def _item_step(steps: Steps, planner: Planner, line: PlanLine, found: _Found) ->
         steps.items.append((item, keeper))
     is_fixed = bool(refusal) or line.why == "private"
     name = name if line.why in ("words", "repeat") else ""
-    return Row(line.number, text, caption, goes, is_fixed, name, is_guess=line.why == "meaning")
+    return Row(line.number, text, caption, goes, is_fixed, name, is_guess=line.why == "meaning" and not is_fixed)
 
 
 def _is_still_clutter(line: PlanLine, item: Item, keeper: Item | None) -> bool:
